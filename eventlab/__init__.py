@@ -1,0 +1,60 @@
+"""Measure temporal event logs, and find the growth model that explains them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from eventlab.comparing import compare as compare
+    from eventlab.errors import EventlabError as EventlabError
+    from eventlab.errors import Unsupported as Unsupported
+    from eventlab.fitting import fit as fit
+    from eventlab.fitting import sweep as sweep
+    from eventlab.generating import generate as generate
+    from eventlab.generating import generator as generator
+    from eventlab.log import EventLog as EventLog
+    from eventlab.measurement import Estimate as Estimate
+    from eventlab.measurement import Figure as Figure
+    from eventlab.measurement import Measurement as Measurement
+    from eventlab.measurement import Series as Series
+    from eventlab.measuring import measure as measure
+    from eventlab.network import Network as Network
+    from eventlab.nulls import shuffle as shuffle
+    from eventlab.observing import observable as observable
+    from eventlab.parameters import Parameter as Parameter
+    from eventlab.reading import read as read
+    from eventlab.result import SIGNATURE as SIGNATURE
+    from eventlab.result import Result as Result
+    from eventlab.result import load as load
+    from eventlab.writing import write as write
+
+# Each name is imported on first use, so that `eventlab --help` loads no numerical library.
+_EXPORTS = {
+    "comparing": ["compare"],
+    "errors": ["EventlabError", "Unsupported"],
+    "fitting": ["fit", "sweep"],
+    "generating": ["generate", "generator"],
+    "log": ["EventLog"],
+    "measurement": ["Estimate", "Figure", "Measurement", "Series"],
+    "measuring": ["measure"],
+    "network": ["Network"],
+    "nulls": ["shuffle"],
+    "observing": ["observable"],
+    "parameters": ["Parameter"],
+    "reading": ["read"],
+    "result": ["SIGNATURE", "Result", "load"],
+    "writing": ["write"],
+}
+_HOME = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = sorted(_HOME)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME:
+        raise AttributeError(f"module 'eventlab' has no attribute {name!r}")
+    return getattr(import_module(f"eventlab.{_HOME[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,79 @@
+"""The command line: options in, calls out. Nothing here imports a numerical library early."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import typer
+
+from eventlab import __version__
+from eventlab.errors import EventlabError
+
+#: Each has a module in `commands`, with a `register(app)`.
+COMMANDS = ("measure", "compare", "fit", "sweep", "generate", "shuffle", "convert", "list")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"eventlab {__version__}")
+        raise typer.Exit
+
+
+def _eventlab(
+    version: bool = typer.Option(
+        False, "--version", callback=_show_version, is_eager=True, help="Show the version."
+    ),
+) -> None:
+    """Measure temporal event logs, and find the growth model that explains them."""
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command, and give its exit status. A user's mistake gets no traceback."""
+    from eventlab.cli.console import say
+
+    app = typer.Typer(
+        callback=_eventlab,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
+        import_module(f"eventlab.cli.commands.{name}").register(app)
+    try:
+        return app(arguments or ["--help"], prog_name="eventlab", standalone_mode=False) or 0
+    except EventlabError as error:
+        say(f"Error: {error}")
+        return 1
+    except typer.TyperException as error:
+        say(f"Error: {error.format_message()}")
+        return 2
+    except MemoryError:
+        say("Error: out of memory. Try fewer observables (--only) or fewer events (--head).")
+        return 1
+
+
+def main() -> NoReturn:
+    # We use our own threads; BLAS's would only add start-up time and vary the rounding.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A polite kill cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:
+        status = 141
+    _leave(status)
+
+
+def _leave(status: int) -> NoReturn:
+    """Exit without waiting for interrupted threads, or for numba's slow teardown."""
+    import atexit
+
+    atexit._run_exitfuncs()
+    sys.stderr.flush()
+    os._exit(status)

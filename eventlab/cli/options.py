@@ -1,0 +1,41 @@
+"""Options that several commands share."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+from eventlab.errors import EventlabError
+
+Seed = Annotated[int, typer.Option(min=0, metavar="N", help="Fixes every random draw.")]
+Threads = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="N", help="The most cores to use. Results do not depend on it."),
+]
+Only = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAMES",
+        help="Observables to measure, with commas. 'signature' is the paper's eight numbers.",
+    ),
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="OBSERVABLE.SETTING=VALUE", help="Change a setting. Repeats."),
+]
+
+
+def assignments(option: str, given: Iterable[str] | None) -> dict[str, str]:
+    """Split the NAME=VALUE arguments of a repeated option.
+
+    >>> assignments("--fix", ["rho=5", "strategy = ssw"])
+    {'rho': '5', 'strategy': 'ssw'}
+    """
+    pairs: dict[str, str] = {}
+    for each in given or ():
+        name, equals, value = map(str.strip, each.partition("="))
+        if not (name and equals):
+            raise EventlabError(f"{option} takes NAME=VALUE; got {each!r}.")
+        if pairs.setdefault(name, value) != value:
+            raise EventlabError(f"{option} gives {name} twice.")
+    return pairs

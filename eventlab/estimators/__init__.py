@@ -1,0 +1,1 @@
+"""Estimators that observables share. They know arrays, not networks."""

@@ -1,0 +1,86 @@
+"""A static, undirected, weighted graph, held as arrays."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eventlab.network.adjacency import Adjacency, list_neighbours
+from eventlab.network.triangles import Census, take_census
+from eventlab.runtime.kernels import kernel
+from eventlab.runtime.threads import shared_property
+
+
+@dataclass(eq=False)
+class Graph:
+    """Edge e joins `source[e]` and `target[e]` (int32) with `weight[e]` (int64). None repeats."""
+
+    nodes: int
+    source: np.ndarray
+    target: np.ndarray
+    weight: np.ndarray
+
+    @property
+    def edges(self) -> int:
+        return len(self.source)
+
+    @shared_property
+    def degree(self) -> np.ndarray:
+        """Each node's number of distinct partners."""
+        return self.sum_at_nodes(np.ones(self.edges, np.int64))
+
+    @shared_property
+    def strength(self) -> np.ndarray:
+        """Each node's number of events, at either end."""
+        return self.sum_at_nodes(self.weight)
+
+    @shared_property
+    def adjacency(self) -> Adjacency:
+        return list_neighbours(self.source, self.target, self.degree, both_ways=True)
+
+    @shared_property
+    def census(self) -> Census:
+        return take_census(self.source, self.target, self.degree)
+
+    @shared_property
+    def triangles(self) -> np.ndarray:
+        """Each node's number of triangles."""
+        return self.sum_at_nodes(self.census.triangles) // 2
+
+    @shared_property
+    def clustering(self) -> np.ndarray:
+        """The share of each node's pairs of neighbours that are linked; 0 below degree 2."""
+        return 2 * self.triangles / np.maximum(self.degree * (self.degree - 1), 1)
+
+    @shared_property
+    def overlap(self) -> np.ndarray:
+        """Each edge's share of common neighbours among all the other neighbours of its ends."""
+        common = self.census.triangles
+        others = self.degree[self.source] + self.degree[self.target] - 2 - common
+        return common / np.maximum(others, 1)
+
+    def sum_at_nodes(self, per_edge: np.ndarray) -> np.ndarray:
+        """For each node, the exact sum of whole numbers over its edges."""
+        sums = np.zeros(self.nodes, np.int64)
+        _add_at_ends(self.source, self.target, per_edge.astype(np.int64, copy=False), sums)
+        return sums
+
+    def with_edges(self, chosen: slice | np.ndarray) -> Graph:
+        """The same nodes with only some edges. `slice(n)` gives the graph when it had n."""
+        return Graph(self.nodes, self.source[chosen], self.target[chosen], self.weight[chosen])
+
+    def with_nodes(self, kept: np.ndarray) -> Graph:
+        """The subgraph on the nodes under a mask. They are numbered anew, in the same order."""
+        inside = self.with_edges(kept[self.source] & kept[self.target])
+        number = np.cumsum(kept, dtype=np.int32) - 1
+        return Graph(int(kept.sum()), number[inside.source], number[inside.target], inside.weight)
+
+
+@kernel
+def _add_at_ends(
+    source: np.ndarray, target: np.ndarray, values: np.ndarray, sums: np.ndarray
+) -> None:
+    for edge in range(len(source)):
+        sums[source[edge]] += values[edge]
+        sums[target[edge]] += values[edge]

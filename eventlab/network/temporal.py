@@ -1,0 +1,140 @@
+"""A log, seen as a network that grows."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from eventlab.network.edges import Edges, number_edges
+from eventlab.network.graph import Graph
+from eventlab.network.triangles import NEVER
+from eventlab.runtime.memory import event_array
+from eventlab.runtime.progress import spans
+from eventlab.runtime.threads import shared_property
+
+if TYPE_CHECKING:
+    from eventlab.log import EventLog
+
+Value = TypeVar("Value")
+
+
+class _Derived:
+    def __init__(self, compute: Callable[[], Any]) -> None:
+        self.compute = compute
+
+    @shared_property
+    def value(self) -> Any:
+        return self.compute()
+
+
+@dataclass(eq=False)
+class Network:
+    """What an observable is given. Treat its arrays as read-only: others share them.
+
+    Events are counted from 0 here, so event i has intrinsic time t = i + 1.
+    """
+
+    log: EventLog
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        self._derived: dict[tuple[Any, ...], _Derived] = {}
+
+    @property
+    def events(self) -> int:
+        return len(self.log)
+
+    @property
+    def nodes(self) -> int:
+        return self.log.nodes
+
+    def rng(self, purpose: str, replica: int = 0) -> np.random.Generator:
+        """Random numbers fixed by the seed, a name and a number, whatever else runs or ran."""
+        return np.random.default_rng([self.seed, zlib.crc32(purpose.encode()), replica])
+
+    def derive(self, compute: Callable[..., Value], *arguments: Any) -> Value:
+        """`compute(self, *arguments)`, computed once for all the observables that ask for it."""
+        fresh = _Derived(lambda: compute(self, *arguments))
+        return self._derived.setdefault((compute, *arguments), fresh).value
+
+    @shared_property
+    def edges(self) -> Edges:
+        return number_edges(self.log.source, self.log.target)
+
+    @shared_property
+    def graph(self) -> Graph:
+        """The final graph, with its edges in the order of their first events."""
+        return Graph(self.nodes, self.edges.source, self.edges.target, self.edges.weight)
+
+    @shared_property
+    def entrance(self) -> np.ndarray:
+        """The t of each node's first event."""
+        # Nodes are numbered by first appearance, and a node's first event is also an edge's.
+        newest = np.maximum.accumulate(np.maximum(self.edges.source, self.edges.target))
+        return np.repeat(self.edges.first + 1, np.diff(newest, prepend=-1))
+
+    @shared_property
+    def activity(self) -> np.ndarray:
+        """Each node's number of events as source; in an undirected log, at either end."""
+        if not self.log.directed:
+            return self.graph.strength
+        activity = np.zeros(self.nodes, np.int64)
+        for start, stop in spans(self.events, "Counting activity", max(1 << 22, self.nodes)):
+            activity += np.bincount(self.log.source[start:stop], minlength=self.nodes)
+        return activity
+
+    @shared_property
+    def first_reply(self) -> np.ndarray:
+        """Each edge's first event in the other direction, or the number of events if none is."""
+        reply = np.full(self.graph.edges, self.events, np.int64)
+        for start, stop in spans(self.events, "Finding replies"):
+            edge = self.edges.of_event[start:stop]
+            replies = np.flatnonzero(self.log.source[start:stop] != self.edges.source[edge])
+            np.minimum.at(reply, edge[replies], replies + start)
+        return reply
+
+    @shared_property
+    def out_degree(self) -> np.ndarray:
+        """Each node's number of distinct targets."""
+        return self._count_arcs(self.edges.source, self.edges.target)
+
+    @shared_property
+    def in_degree(self) -> np.ndarray:
+        """Each node's number of distinct sources."""
+        return self._count_arcs(self.edges.target, self.edges.source)
+
+    def _count_arcs(self, first_end: np.ndarray, reply_end: np.ndarray) -> np.ndarray:
+        ends = np.concatenate([first_end, reply_end[self.first_reply < self.events]])
+        return np.bincount(ends, minlength=self.nodes)
+
+    @shared_property
+    def closed_at(self) -> np.ndarray:
+        """The event that first gave each edge's ends a common neighbour; if none, `events`."""
+        closed_by = self.graph.census.closed_by
+        return np.where(
+            closed_by == NEVER, self.events, self.edges.first.take(closed_by, mode="clip")
+        )
+
+    def before(self, events: slice | np.ndarray) -> np.ndarray:
+        """For each of these events, how many events came before it and its whole group.
+
+        So edge e exists just before event i if `edges.first[e] < before(i)`.
+        """
+        if self.log.group is not None:
+            return self._group_start[events]
+        return np.arange(*events.indices(self.events)) if isinstance(events, slice) else events
+
+    @shared_property
+    def _group_start(self) -> np.ndarray:
+        group = self.log.group
+        assert group is not None
+        starts = event_array(self.events, np.int64)
+        for start, stop in spans(self.events, "Finding groups"):
+            opens = np.diff(group[start:stop], prepend=group[start]) != 0
+            marked = np.where(opens, np.arange(start, stop), np.searchsorted(group, group[start]))
+            np.maximum.accumulate(marked, out=starts[start:stop])
+        return starts

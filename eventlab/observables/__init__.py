@@ -1,0 +1,49 @@
+"""The built-in observables: each module here holds the one that bears its name."""
+
+import pkgutil
+from collections.abc import Iterable
+from importlib import import_module
+
+from eventlab import plugins
+from eventlab.errors import unknown_name
+from eventlab.observing import Observable
+from eventlab.result import SIGNATURE
+
+#: Observables as users give them: names, comma-separated or not, or the objects themselves.
+Choice = str | Observable | Iterable[str | Observable]
+
+
+def built_in_names() -> list[str]:
+    return [each.name for each in pkgutil.iter_modules(__path__) if not each.name.startswith("_")]
+
+
+def find(name: str) -> Observable:
+    """Import one observable, built in or from a plugin."""
+    key = name.lower().replace("-", "_")
+    if key in built_in_names():
+        return getattr(import_module(f"{__name__}.{key}"), key)
+    registered = plugins.names("observables")
+    if key not in registered and name.lower() not in registered:
+        raise unknown_name("observable", name, ["signature", *built_in_names(), *registered])
+    return plugins.load("observables", key if key in registered else name, Observable)
+
+
+def choose(only: Choice | None = None, skip: Choice = ()) -> list[Observable]:
+    """The observables to measure, in the order of a report. The default is all built-in ones."""
+    chosen = _expand(built_in_names() if only is None else only)
+    skipped = _expand(skip)
+    kept = [each for name, each in chosen.items() if name not in skipped]
+    return sorted(kept, key=lambda each: (each.position, each.name))
+
+
+def _expand(choice: Choice) -> dict[str, Observable]:
+    found = {}
+    for item in [choice] if isinstance(choice, str | Observable) else choice:
+        if isinstance(item, Observable):
+            found[item.name] = item
+            continue
+        for name in filter(None, map(str.strip, item.split(","))):
+            terms = SIGNATURE if name.lower() == "signature" else ()
+            for each in map(find, {term.partition(".")[0] for term in terms} or [name]):
+                found[each.name] = each
+    return found

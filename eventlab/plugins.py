@@ -1,0 +1,49 @@
+"""Finding generators, readers, observables and targets through entry points."""
+
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, Literal
+
+from eventlab.errors import EventlabError, unknown_name
+
+Group = Literal["generators", "readers", "observables", "targets"]
+
+
+@cache
+def _registered() -> dict[str, dict[str, list[EntryPoint]]]:
+    # One scan of the installed packages serves every group.
+    found: dict[str, dict[str, list[EntryPoint]]] = {}
+    for entry in entry_points().select():
+        if entry.group.startswith("eventlab."):
+            names = found.setdefault(entry.group.removeprefix("eventlab."), {})
+            names.setdefault(entry.name.lower(), []).append(entry)
+    return found
+
+
+def names(group: Group) -> list[str]:
+    """The registered names, without importing anything."""
+    return sorted(_registered().get(group, {}))
+
+
+def load(group: Group, name: str, expected: type) -> Any:
+    """Import one plugin, named in any case. Its failure is an error about it alone."""
+    kind = group.removesuffix("s")
+    entries = _registered().get(group, {}).get(name.lower())
+    if not entries:
+        raise unknown_name(kind, name, names(group))
+    # A package that takes one of our own names must not change what that name computes.
+    entries = [each for each in entries if each.dist and each.dist.name == "eventlab"] or entries
+    if len({entry.value for entry in entries}) > 1:
+        rivals = " and ".join(entry.value for entry in entries)
+        raise EventlabError(f"Both {rivals} are registered as {kind} {name!r}. Uninstall one.")
+    entry = entries[0]
+    try:
+        plugin = entry.load()
+    except (Exception, SystemExit) as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise EventlabError(f"The {kind} {name!r} ({entry.value}) is broken. {cause}") from error
+    if not isinstance(plugin, expected):
+        raise EventlabError(
+            f"The {kind} {name!r} ({entry.value}) is broken. It is not a {expected.__name__}."
+        )
+    return plugin

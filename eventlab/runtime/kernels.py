@@ -1,0 +1,66 @@
+"""Compiled loops.
+
+Rules that keep kernels quick to compile and safe to cache:
+
+- Allocate, sort and shuffle with numpy outside the kernel; each costs seconds to compile.
+- Call only kernels of the same file: numba's cache misses a change in any other.
+- Take a `start, stop` range, so that the caller can show progress and honour Ctrl-C.
+- Indices are not checked. Set NUMBA_BOUNDSCHECK=1 to debug.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use, free of the GIL, and cache the code where possible."""
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        compiled = numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # No folder is writable, so every run compiles.
+        compiled = numba.njit(**options)(function)
+    return cast(Function, compiled)
+
+
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        word = cgutils.int32_t
+        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(hint, [address, word(0), word(3), word(1)])  # read, keep, data
+        return context.get_dummy_value()
+
+    return numba.void(array, index), generate
+
+
+#: In a kernel, `prefetch(array, i)` starts loading `array.flat[i]` and does not wait for it.
+#: It is only a hint, so any `i` is safe.
+prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
+
+
+def _atomic(operation: str) -> Any:
+    def update(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            data = context.make_array(array)(context, builder, arguments[0]).data
+            item = context.cast(builder, arguments[2], value, array.dtype)
+            builder.atomic_rmw(operation, builder.gep(data, [arguments[1]]), item, "monotonic")
+            return context.get_dummy_value()
+
+        return numba.void(array, index, value), generate
+
+    return intrinsic(update)
+
+
+#: In a kernel, `array[i] += value` and `array[i] = min(array[i], value)` for signed integers
+#: that several threads update. Both commute, so the result does not depend on the threads.
+atomic_add: Callable[[Any, Any, Any], None] = _atomic("add")
+atomic_min: Callable[[Any, Any, Any], None] = _atomic("min")

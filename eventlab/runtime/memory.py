@@ -1,0 +1,78 @@
+"""Knowing what fits in memory, and keeping on disk what does not."""
+
+import mmap
+import os
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from eventlab.errors import EventlabError
+
+#: An array with an item for each event stays in memory up to this size.
+LARGEST_IN_MEMORY = 1 << 28
+
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def available_bytes() -> int:
+    """What this process can still allocate, within the machine's, a container's and its limits."""
+    import psutil
+
+    process = psutil.Process()
+    used = process.memory_info()
+    room = [psutil.virtual_memory().available]
+    if hasattr(process, "rlimit") and hasattr(used, "data"):
+        for resource, taken in ((psutil.RLIMIT_DATA, used.data), (psutil.RLIMIT_AS, used.vms)):
+            if (limit := process.rlimit(resource)[0]) != psutil.RLIM_INFINITY:
+                room.append(limit - taken)
+    for path in map(Path, _CONTAINER_LIMITS):
+        if path.exists() and (text := path.read_text().strip()).isdigit():
+            room.append(int(text) - used.rss)
+    return max(0, min(room))
+
+
+def format_bytes(size: float) -> str:
+    """
+    >>> format_bytes(2.5e9), format_bytes(3e7)
+    ('2.5 GB', '30 MB')
+    """
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"
+
+
+def require_memory(size: float, work: str, way_out: str) -> None:
+    """Refuse `work` at once if its `size` in bytes cannot fit."""
+    if size > 1e7 and size > (room := available_bytes()):
+        raise EventlabError(
+            f"{work} needs about {format_bytes(size)} of memory, "
+            f"and {format_bytes(room)} is free. {way_out}"
+        )
+
+
+def event_array(length: int, dtype: DTypeLike) -> np.ndarray:
+    """Zeros, one for each event: in memory, or mapped from a scratch file if they are many.
+
+    The file has no name, so nobody else can open it and no exit can leave it behind.
+    """
+    size = length * np.dtype(dtype).itemsize
+    if size <= LARGEST_IN_MEMORY:
+        return np.zeros(length, dtype)
+    try:
+        with tempfile.TemporaryFile() as scratch:
+            # Claim the blocks now: a mapped page that finds the disk full kills the process.
+            if hasattr(os, "posix_fallocate"):
+                os.posix_fallocate(scratch.fileno(), 0, size)
+            else:
+                scratch.truncate(size)
+            return np.frombuffer(mmap.mmap(scratch.fileno(), size), dtype)
+    except OSError as error:
+        raise scratch_error(error) from error
+
+
+def scratch_error(error: OSError) -> EventlabError:
+    """What to tell a user whose scratch folder cannot take our files."""
+    return EventlabError(
+        f"Cannot write scratch files in {tempfile.gettempdir()}: {error.strerror or error}. "
+        "Set TMPDIR to a folder with more room."
+    )

@@ -1,0 +1,120 @@
+"""Sharing the cores. Kernels release the GIL, so threads are enough.
+
+A job runs only while it holds one of `thread_count()` turns, and hands its turn back while it
+waits. So jobs may nest, and no core idles behind one that waits for a shared result.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from typing import Any, Generic, TypeVar
+
+from eventlab.errors import EventlabError
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+
+class _Cores:
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self.turns = threading.Semaphore(count)
+        self.interrupted = False
+
+
+_cores: ContextVar[_Cores | None] = ContextVar("cores", default=None)
+_held_turn: ContextVar[threading.Semaphore | None] = ContextVar("held_turn", default=None)
+
+
+def thread_count() -> int:
+    """How many threads may work at once: the caller's limit, or the cores that we may use."""
+    if cores := _cores.get():
+        return cores.count
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def using_threads(count: int | None) -> Iterator[_Cores]:
+    """Limit the work inside to `count` threads. None keeps the present limit."""
+    if count is not None and count < 1:
+        raise EventlabError(f"--threads must be at least 1; got {count}.")
+    cores = _cores.get()
+    if cores is None or count is not None:
+        cores = _Cores(count or thread_count())
+    token = _cores.set(cores)
+    try:
+        yield cores
+    finally:
+        _cores.reset(token)
+
+
+def checkpoint() -> None:
+    """Stop here if the user has pressed Ctrl-C, which only the main thread hears."""
+    if (cores := _cores.get()) and cores.interrupted:
+        raise CancelledError
+
+
+@contextmanager
+def _waiting() -> Iterator[None]:
+    turns = _held_turn.get()
+    if turns:
+        turns.release()
+    try:
+        yield
+    finally:
+        if turns:
+            turns.acquire()
+
+
+def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
+    """`[function(item) for item in items]`, on as many threads as are allowed."""
+    items = list(items)
+    if thread_count() == 1 or len(items) <= 1:
+        return [function(item) for item in items]
+
+    def job(cores: _Cores, item: Item) -> Value:
+        with cores.turns:
+            checkpoint()
+            _held_turn.set(cores.turns)
+            return function(item)
+
+    with using_threads(None) as cores, _waiting():
+        # Spare threads take the turns of those that wait.
+        pool = ThreadPoolExecutor(min(len(items), 2 * cores.count + 2))
+        try:
+            futures = [pool.submit(copy_context().run, job, cores, item) for item in items]
+            return [future.result() for future in futures]
+        except KeyboardInterrupt:
+            cores.interrupted = True
+            raise
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+class shared_property(Generic[Value]):
+    """A `cached_property` that is computed once, however many threads ask for it."""
+
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, owner: Any, _: type | None = None) -> Value:
+        if owner is None:
+            return self  # type: ignore[return-value]
+        name, known = self._compute.__name__, vars(owner)
+        lock = known.setdefault(f"_{name}_lock", threading.Lock())
+        while name not in known:
+            if lock.acquire(blocking=False):
+                try:
+                    if name not in known:
+                        known[name] = self._compute(owner)
+                finally:
+                    lock.release()
+            else:
+                with _waiting(), lock:
+                    pass
+        known.pop(f"_{name}_lock", None)  # Locks cannot be copied or sent to a worker.
+        return known[name]

@@ -1,0 +1,209 @@
+"""Whether degrees, activities and weights have power-law tails."""
+
+import math
+from functools import partial
+from typing import Annotated
+
+import numpy as np
+
+from eventlab.errors import Unsupported
+from eventlab.estimators.alternatives import ALTERNATIVES, Ratio, likelihood_ratio
+from eventlab.estimators.densities import log_binned_density
+from eventlab.estimators.power_law import (
+    Histogram,
+    PowerLaw,
+    fit_power_law,
+    histogram,
+    resampled_fits,
+    synthetic_fits,
+)
+from eventlab.measurement import Columns, Estimate, Figure, Measurement, Series
+from eventlab.network import Network
+from eventlab.observing import observable
+from eventlab.parameters import Parameter
+from eventlab.runtime.threads import parallel_map
+from eventlab.text import number, percent
+
+#: Each quantity's name in a sentence, in the plural, and on an axis.
+_QUANTITIES = {
+    "degree": ("degrees", "degree k"),
+    "activity": ("activities", "activity a"),
+    "weight": ("weights", "edge weight w"),
+    "in_degree": ("in-degrees", "in-degree"),
+    "out_degree": ("out-degrees", "out-degree"),
+}
+_PARTS = {
+    "exponent": "exponent of the density of {}",
+    "xmin": "where the tail of {} starts",
+    "p": "p-value of a power law for {}",
+    "lognormal_ratio": "log-likelihood ratio for {}, power law to lognormal",
+    "truncated_ratio": "log-likelihood ratio for {}, power law to truncated one",
+}
+_RIVALS = {"lognormal": "a lognormal", "truncated": "a truncated power law"}
+_LEVEL = 0.1
+_RESAMPLES = 200
+
+
+@observable(
+    estimates={
+        f"{quantity}_{part}": meaning.format(plural)
+        for quantity, (plural, _) in _QUANTITIES.items()
+        for part, meaning in _PARTS.items()
+    },
+    position=130,
+    slow=True,
+)
+def tails(
+    network: Network,
+    *,
+    replicas: Annotated[
+        int, Parameter("Synthetic samples behind each p-value; 0 skips the bootstrap.", at_least=0)
+    ] = 1000,
+) -> Measurement:
+    """Power-law fits to degrees, activities and weights, and whether they hold.
+
+    p(x) ∝ x^(−α) from xmin on, after Clauset, Shalizi and Newman (2009). The degrees' α is the γ
+    of Li et al. (2014), who call a network dense if it is at most 2.
+    """
+    parts = parallel_map(lambda quantity: _measure(network, quantity, replicas), _QUANTITIES)
+    whole = Measurement(
+        {name: each for part in parts for name, each in part.estimates.items()},
+        {name: each for part in parts for name, each in part.columns.items()},
+        [each for part in parts for each in part.findings],
+        [each for part in parts for each in part.figures],
+        [each for part in parts for each in part.notes],
+    )
+    if whole.estimates["degree_exponent"].value is not None:
+        whole.findings.insert(0, _headline(whole.estimates))
+    return whole
+
+
+def _measure(network: Network, quantity: str, replicas: int) -> Measurement:
+    plural = _QUANTITIES[quantity][0]
+    names = [f"{quantity}_{part}" for part in _PARTS]
+    if quantity.endswith("_degree") and not network.log.directed:
+        return Measurement(dict.fromkeys(names, Estimate.missing("needs a directed log")))
+    owner = network.graph if quantity in ("degree", "weight") else network
+    sample = histogram(getattr(owner, quantity))
+    try:
+        law = fit_power_law(sample)
+    except Unsupported as reason:
+        return Measurement(
+            dict.fromkeys(names, Estimate.missing(reason)),
+            _curves(quantity, sample, None),
+            [f"No power law can be fitted to the {plural}: that {reason}."],
+            _figures(quantity),
+        )
+
+    exponent, xmin = _with_errors(network, quantity, sample, law, replicas)
+    fits = synthetic_fits(sample, law, replicas, partial(network.rng, f"{quantity} tail's p"))
+    p = _p_value(law, fits)
+    ratios = {each: likelihood_ratio(sample, law, each) for each in ALTERNATIVES}
+    estimates = [exponent, xmin, p, *(Estimate(each.value, each.error) for each in ratios.values())]
+    share = percent(law.size / sample.counts.sum())
+    finding = (
+        f"{plural.capitalize()} from {xmin.value:,} on ({share} of them) have exponent "
+        f"{number(law.exponent)}. A power law is {_verdict(p)}; {_rivals(ratios)}."
+    )
+    thin = f"Only {law.size} {plural} lie in the tail: too few to trust its exponent or its test."
+    return Measurement(
+        dict(zip(names, estimates, strict=True)),
+        _curves(quantity, sample, law),
+        [finding],
+        _figures(quantity),
+        [thin] if law.size < 50 else [],
+    )
+
+
+def _with_errors(
+    network: Network, quantity: str, sample: Histogram, law: PowerLaw, replicas: int
+) -> tuple[Estimate, Estimate]:
+    streams = partial(network.rng, f"{quantity} tail's error")
+    fits = resampled_fits(sample, min(replicas, _RESAMPLES), streams)
+    if len(fits) < 2:
+        return Estimate(law.exponent, law.fixed_xmin_error), Estimate(int(law.xmin))
+    exponent_error, xmin_error = np.std([each[:2] for each in fits], axis=0, ddof=1)
+    return Estimate(law.exponent, exponent_error), Estimate(int(law.xmin), xmin_error)
+
+
+def _p_value(law: PowerLaw, fits: list[PowerLaw]) -> Estimate:
+    if not fits:
+        return Estimate.missing("needs the bootstrap; raise tails.replicas")
+    # Counting the data among the replicas keeps p above 0, which no finite number could show.
+    worse = sum(each.distance >= law.distance for each in fits)
+    p = (worse + 1) / (len(fits) + 1)
+    return Estimate(p, math.sqrt(p * (1 - p) / len(fits)), limit=None if worse else "at most")
+
+
+def _verdict(p: Estimate) -> str:
+    if p.value is None:
+        return "untested"
+    verdict = "rejected" if p.value <= _LEVEL else "plausible"
+    return f"{verdict} (p {'≤' if p.limit else '='} {p.value:.2g})"
+
+
+def _rivals(ratios: dict[str, Ratio]) -> str:
+    better = [
+        f"{_RIVALS[name]} (p {'< 0.001' if ratio.p < 0.001 else f'= {ratio.p:.2g}'})"
+        for name, ratio in ratios.items()
+        if ratio.p <= _LEVEL
+    ]
+    if not better:
+        return "neither a lognormal nor a truncated power law fits clearly better"
+    return f"{' and '.join(better)} {'fit' if len(better) > 1 else 'fits'} better"
+
+
+def _headline(estimates: dict[str, Estimate]) -> str:
+    exponent, xmin = estimates["degree_exponent"].value, estimates["degree_xmin"].value
+    assert exponent is not None
+    return (
+        f"A power law for degrees is {_verdict(estimates['degree_p'])}: exponent "
+        f"{number(exponent)} from k = {xmin:,}, {'dense' if exponent <= 2 else 'sparse'}."
+    )
+
+
+def _curves(quantity: str, sample: Histogram, law: PowerLaw | None) -> dict[str, Columns]:
+    values, counts = sample
+    density = log_binned_density(values, counts)
+    # Points evenly spaced in log x stand for all, however many distinct values there are.
+    shown = np.unique(np.searchsorted(values, np.geomspace(values[0], values[-1], 200).round()))
+    survival = {"x": values[shown], "share": counts[::-1].cumsum()[::-1][shown] / counts.sum()}
+    density["fit"], survival["fit"] = (np.full(len(x), np.nan) for x in (density["x"], shown))
+    if law:
+        share = law.size / counts.sum()
+        tail = density["x"] >= law.xmin
+        density["fit"][tail] = share * np.exp(law.log_density(density["x"][tail]))
+        tail = survival["x"] >= law.xmin
+        survival["fit"][tail] = [share * law.survival(each) for each in survival["x"][tail]]
+    return {f"{quantity}_density": density, f"{quantity}_survival": survival}
+
+
+def _figures(quantity: str) -> list[Figure]:
+    plural, axis = _QUANTITIES[quantity]
+    fit = Series("fit", "fitted power law", "fit")
+    figures = [
+        Figure(
+            name=f"{quantity}_survival",
+            title=f"Tail of the {plural}",
+            curve=f"{quantity}_survival",
+            x="x",
+            series=(Series("share", plural), fit),
+            x_label=axis,
+            y_label="share at or above",
+            caption="A power law is straight here, with slope 1 − α. Points that fall away below "
+            "the line show a cut-off. The line is drawn even where the test rejects it.",
+        ),
+        Figure(
+            name=f"{quantity}_density",
+            title=f"Distribution of the {plural}",
+            curve=f"{quantity}_density",
+            x="x",
+            series=(Series("density", plural), fit),
+            x_label=axis,
+            y_label="probability",
+            caption="Probability per unit, in logarithmic bins. The line has slope −α; it is "
+            "fitted to the values themselves, not to these points.",
+        ),
+    ]
+    # The papers draw the densities of degrees and weights; the others are left as curves.
+    return figures if quantity in ("degree", "weight") else figures[:1]

@@ -1,0 +1,3 @@
+COLUMNS = ("time", "source", "target")
+FORMAT = 1
+METADATA_KEY = "eventlab"

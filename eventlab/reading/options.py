@@ -1,0 +1,154 @@
+"""The reading options, declared once for Python and for the command line."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from eventlab.errors import EventlabError, unknown_name
+from eventlab.parameters import Declaration, Parameter, parse_count
+
+_SEPARATORS = {
+    "comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "pipe": "|",
+    "space": " ", "spaces": " ", "whitespace": " ", "\\s+": " ", "\\n": "\n",
+}  # fmt: skip
+
+
+def flag(name: str) -> str:
+    """An option as it is typed on the command line."""
+    return "--" + name.replace("_", "-")
+
+
+def _text(name: str, value: Any) -> str:
+    text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    if not text.strip():
+        raise EventlabError(f"{name} is empty.")
+    return text.strip()
+
+
+def _switch(name: str, value: Any) -> bool:
+    return Declaration(name, bool, None, (), Parameter()).parse(value)
+
+
+def _texts(name: str, value: Any) -> tuple[str, ...]:
+    several = isinstance(value, Iterable) and not isinstance(value, str)
+    return tuple(_text(name, each) for each in (value if several else [value]))
+
+
+def _member_separator(name: str, value: Any) -> str:
+    if not value:
+        raise EventlabError(f"{name} is empty.")
+    return _SEPARATORS.get(str(value).lower(), str(value))
+
+
+def _separator(name: str, value: Any) -> str:
+    separator = _member_separator(name, value)
+    if len(separator.encode()) > 1 or separator in '"\r\n':
+        raise EventlabError(f"{name} takes one plain character, 'tab' or 'space'; got {value!r}.")
+    return separator
+
+
+def _encoding(name: str, value: Any) -> str:
+    try:
+        "a".encode(value)
+    except LookupError:
+        raise EventlabError(f"{name} {value} is unknown. Try cp1252, latin-1 or utf-16.") from None
+    return codecs.lookup(value).name
+
+
+def _links(name: str, value: Any) -> int | str:
+    text = str(value).strip()
+    if not text.endswith("%"):
+        return parse_count(f"{name}, unless it is a share such as 10%,", text)
+    share = Declaration(f"The share of {name}", float, None, (), Parameter(above=0, at_most=100))
+    return f"{share.parse(text[:-1]):.15g}%"
+
+
+def _option(
+    help: str,
+    metavar: str = "",
+    parse: Callable[[str, Any], Any] = _text,
+    *,
+    default: Any = None,
+    layout: bool = False,
+) -> Any:
+    """An option with no `metavar` is a switch. A `layout` option describes a foreign file."""
+    about = {"help": help, "metavar": metavar, "parse": parse if metavar else _switch}
+    return field(default=default, metadata=about | {"layout": layout})
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to read a log. Each field is a keyword of `read` and an option of the commands."""
+
+    source: str | None = _option(
+        "The column of who acts: its name, or its number from 1.", "COLUMN", layout=True
+    )
+    target: str | None = _option("The column of who is contacted.", "COLUMN", layout=True)
+    time: str | None = _option(
+        "The column of times; 'date,clock' for two, or 'none' for row order.", "COLUMN", layout=True
+    )
+    time_format: str | None = _option(
+        "'day-first', 'month-first', or a pattern such as '%d/%m/%Y %H:%M'.", "FORMAT", layout=True
+    )
+    sep: str | None = _option(
+        "What separates the cells: a character, 'tab' or 'space'.", "CHAR", _separator, layout=True
+    )
+    header: bool | None = _option("Whether the first row names the columns.", layout=True)
+    encoding: str | None = _option(
+        "The text's encoding, if it is not UTF-8.", "NAME", _encoding, layout=True
+    )
+    sheet: str | None = _option("The sheet of a workbook.", "NAME", layout=True)
+    reader: str | None = _option(
+        "A reader from `eventlab list readers`, or 'table' for none.", "NAME", layout=True
+    )
+    undirected: bool = _option("Both ends of an event act.", default=False)
+    where: tuple[str, ...] = _option(
+        "Keep the rows that pass, as in 'duration > 0'. Repeats.", "TEST", _texts, default=()
+    )
+    exclude_nodes: tuple[str, ...] = _option(
+        "Leave out these ids, given with commas. Repeats.", "IDS", _texts, default=()
+    )
+    dedupe: bool = _option("Keep one of the events with the same time and ends.", default=False)
+    since: str | None = _option("Keep the events at this time or later.", "TIME")
+    until: str | None = _option("Keep the events up to and including this time.", "TIME")
+    head: int | None = _option("Keep the first N events in time order.", "N", parse_count)
+    members: str | None = _option("The column of a group's members.", "COLUMN", layout=True)
+    member_sep: str | None = _option(
+        "What separates the members within a cell.", "TEXT", _member_separator, layout=True
+    )
+    group: str | None = _option(
+        "The column that says which rows belong to one group.", "COLUMN", layout=True
+    )
+    links_per_group: int | str | None = _option(
+        "Keep a random N of each group's pairs, or a share such as 10%.", "N", _links
+    )
+    max_group_size: int | None = _option("Leave out groups with more members.", "N", parse_count)
+    ungrouped: bool = _option("Treat a group's pairs as separate events.", default=False)
+    # The commands that have these two declare them themselves.
+    by: str | None = field(default=None, metadata={"parse": _text})
+    seed: int = field(
+        default=0, metadata={"parse": lambda name, value: parse_count(name, value, at_least=0)}
+    )
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> Options:
+        """Check what a user gave. None stands for an option's default."""
+        parsers = {each.name: each.metadata["parse"] for each in fields(cls)}
+        values = {}
+        for name, value in given.items():
+            if name not in parsers:
+                raise unknown_name("reading option", name, parsers)
+            if value is not None:
+                values[name] = parsers[name](flag(name), value)
+        return cls(**values)
+
+    def given(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        values = {each: getattr(self, each.name) for each in fields(self)}
+        return {each.name: value for each, value in values.items() if value != each.default}
+
+
+LAYOUT_OPTIONS = tuple(each.name for each in fields(Options) if each.metadata.get("layout"))

@@ -1,0 +1,83 @@
+"""Readers for layouts that are not plain tables. docs/readers.md says how to write one."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from eventlab import plugins
+from eventlab.errors import EventlabError
+
+
+@dataclass(frozen=True)
+class Reader:
+    """A layout: how to know it, and how to turn it into tables. Made by `@reader`."""
+
+    name: str
+    summary: str
+    tables: Callable[[Path], Iterable[Any]]
+    recognises: Callable[[Path], bool] | None = None
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """What a reader yields to have a delimited file with no header read for it.
+
+    Attributes:
+        path: The file, which may be compressed.
+        columns: Names for its first columns. Any further ones are ignored.
+        sep: What separates the cells; a space stands for any run of spaces and tabs.
+        time: The time of all its rows, where no column holds one.
+        undirected: Whether both ends of an event act.
+    """
+
+    path: Path
+    columns: Sequence[str]
+    sep: str = " "
+    time: Any = None
+    undirected: bool = False
+
+
+def reader(
+    function: Callable[[Path], Iterable[Any]] | None = None,
+    *,
+    recognises: Callable[[Path], bool] | None = None,
+) -> Any:
+    """Make a `Reader` of a function that takes a path and yields tables.
+
+    A table is a dict of columns, a pandas, polars or Arrow table, or a `TextFile`. Its columns
+    are `source` and `target`, or `members` (a list in each row) with or without `source`; then
+    `time` if there is one, and any others for `--where` and `--by`.
+
+    `recognises(path)` is asked about every log that is read, so it must be quick and sure.
+    """
+
+    def make(function: Callable[[Path], Iterable[Any]]) -> Reader:
+        summary = (inspect.getdoc(function) or "").partition("\n")[0]
+        return Reader(function.__name__, summary, function, recognises)
+
+    return make if function is None else make(function)
+
+
+def choose_reader(named: str | Reader | None, path: Path, remarks: list[str]) -> Reader | None:
+    """The reader that was asked for, or the one that knows `path`. None means a plain table."""
+    if isinstance(named, Reader):
+        return named
+    if named:
+        return None if named.lower() == "table" else plugins.load("readers", named, Reader)
+    willing = {}
+    for name in plugins.names("readers"):
+        try:
+            candidate = plugins.load("readers", name, Reader)
+            if candidate.recognises and candidate.recognises(path):
+                willing[name] = candidate
+        except (Exception, SystemExit) as error:
+            remarks.append(f"The reader {name!r} failed, and was passed over: {error}")
+    if len(willing) > 1:
+        raise EventlabError(
+            f"The readers {' and '.join(willing)} each know {path.name}. Choose with --reader."
+        )
+    return next(iter(willing.values()), None)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eventlab.runtime.kernels import kernel
+from eventlab.runtime.kernels import kernel, prefetch
 from eventlab.runtime.memory import event_array
 from eventlab.runtime.progress import spans
 
@@ -15,16 +15,31 @@ def number_by_appearance(
     >>> [each.tolist() for each in number_by_appearance(np.array([7, 2]), np.array([5, 7]))]
     [[0, 2], [1, 0], [7, 5, 2]]
     """
-    code_count = 1 + int(max(source.max(initial=-1), target.max(initial=-1)))
-    number_of = np.zeros(code_count, np.int32)
-    code_of = np.empty(min(code_count, 2 * len(source)), np.int32)
-    numbered = event_array(len(source), np.int32), event_array(len(source), np.int32)
+    ends = event_array(len(source), np.int32), event_array(len(source), np.int32)
+    for start, stop in spans(len(source), "Numbering nodes"):
+        ends[0][start:stop], ends[1][start:stop] = source[start:stop], target[start:stop]
+    return *ends, number_in_place(*ends)
+
+
+def number_in_place(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """Turn int32 codes into node numbers where they lie, and give the code of each node."""
+    number_of = np.zeros(0, np.int32)
+    code_of = np.zeros(0, np.int32)
     nodes = 0
     for start, stop in spans(len(source), "Numbering nodes"):
-        pieces = [each[start:stop] for each in numbered]
-        pieces[0][:], pieces[1][:] = source[start:stop], target[start:stop]
-        nodes = _renumber(pieces[0], pieces[1], number_of, code_of, nodes)
-    return numbered[0], numbered[1], code_of[:nodes].copy()
+        ends = source[start:stop], target[start:stop]
+        number_of = _with_room(number_of, 1 + int(max(ends[0].max(), ends[1].max())))
+        code_of = _with_room(code_of, min(len(number_of), nodes + 2 * (stop - start)))
+        nodes = _renumber(*ends, number_of, code_of, nodes)
+    return code_of[:nodes].copy()
+
+
+def _with_room(table: np.ndarray, length: int) -> np.ndarray:
+    if length <= len(table):
+        return table
+    longer = np.zeros(length + length // 2, table.dtype)
+    longer[: len(table)] = table
+    return longer
 
 
 @kernel
@@ -33,6 +48,9 @@ def _renumber(
 ) -> int:
     # number_of holds a node's number plus one, so that 0 means unseen.
     for event in range(len(source)):
+        ahead = min(event + 16, len(source) - 1)
+        prefetch(number_of, source[ahead])
+        prefetch(number_of, target[ahead])
         for end in (source, target):
             code = end[event]
             if number_of[code] == 0:

@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from eventlab.comparing import compare as compare
+    from eventlab.comparing.references import Target as Target
     from eventlab.errors import EventlabError as EventlabError
     from eventlab.errors import Unsupported as Unsupported
     from eventlab.fitting import fit as fit
@@ -23,15 +24,21 @@ if TYPE_CHECKING:
     from eventlab.nulls import shuffle as shuffle
     from eventlab.observing import observable as observable
     from eventlab.parameters import Parameter as Parameter
+    from eventlab.reading import Reader as Reader
+    from eventlab.reading import TextFile as TextFile
     from eventlab.reading import read as read
+    from eventlab.reading import reader as reader
     from eventlab.result import SIGNATURE as SIGNATURE
     from eventlab.result import Result as Result
     from eventlab.result import load as load
+    from eventlab.tables import edge_table as edge_table
+    from eventlab.tables import node_table as node_table
     from eventlab.writing import write as write
 
 # Each name is imported on first use, so that `eventlab --help` loads no numerical library.
 _EXPORTS = {
     "comparing": ["compare"],
+    "comparing.references": ["Target"],
     "errors": ["EventlabError", "Unsupported"],
     "fitting": ["fit", "sweep"],
     "generating": ["generate", "generator"],
@@ -42,8 +49,9 @@ _EXPORTS = {
     "nulls": ["shuffle"],
     "observing": ["observable"],
     "parameters": ["Parameter"],
-    "reading": ["read"],
+    "reading": ["Reader", "TextFile", "read", "reader"],
     "result": ["SIGNATURE", "Result", "load"],
+    "tables": ["edge_table", "node_table"],
     "writing": ["write"],
 }
 _HOME = {name: module for module, names in _EXPORTS.items() for name in names}

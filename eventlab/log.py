@@ -108,7 +108,7 @@ class EventLog:
         origin = replace(self.origin, record=self.origin.record | {"cut_to": events})
         return replace(self, nodes=nodes, labels=labels, origin=origin, **first)
 
-    def take(self, events: np.ndarray) -> EventLog:
+    def take(self, events: slice | np.ndarray) -> EventLog:
         """The events at the given positions, or under a mask, with their nodes numbered anew."""
         return EventLog.from_codes(
             labels=self.labels,

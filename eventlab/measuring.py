@@ -1,23 +1,34 @@
-"""`measure`: run observables on a log."""
+"""`measure`: run observables on a log, on its link types, and on its shuffles."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from eventlab import observables
 from eventlab.errors import EventlabError
-from eventlab.log import EventLog
+from eventlab.log import EventLog, Origin
 from eventlab.measurement import Measurement
 from eventlab.network import Network
 from eventlab.observing import Observable
 from eventlab.parameters import parse_count
 from eventlab.result import Result
+from eventlab.runtime.memory import available_bytes
 from eventlab.runtime.progress import task
-from eventlab.runtime.threads import parallel_map, using_threads
+from eventlab.runtime.threads import parallel_map, thread_count, using_threads
+from eventlab.text import percent
+
+if TYPE_CHECKING:
+    from eventlab.nulls import Null
 
 #: Observables, each with all its settings.
 Plan = list[tuple[Observable, dict[str, Any]]]
+
+MOST_TYPES = 50
 
 
 def measure(
@@ -26,8 +37,12 @@ def measure(
     *,
     skip: observables.Choice = (),
     settings: Mapping[str, object] | None = None,
+    by: str | None = None,
+    null: str | None = None,
+    replicas: int = 39,
     seed: int = 0,
     threads: int | None = None,
+    **reading: Any,
 ) -> Result:
     """Measure a log.
 
@@ -37,17 +52,39 @@ def measure(
             numbers. The default is every built-in one.
         skip: Observables to leave out.
         settings: Such as `{"taylor.nodes": 500}`.
+        by: A column of link types, each of which is also measured on its own events.
+        null: A null model whose band to add: "ties", "times", "targets" or "rewire". Slow
+            observables get one only if `only` names them.
+        replicas: How many shuffled logs make the band.
         seed: Fixes every random draw.
         threads: The most cores to use. The result does not depend on it.
+        reading: Options of `eventlab.read`.
     """
     plan = make_plan(only, skip, settings)
     seed = parse_count("--seed", seed, at_least=0)
+    replicas = parse_count("--replicas", replicas, at_least=2)
+    model = None
+    if null is not None:
+        from eventlab import nulls
+
+        model = nulls.find(null)
     with using_threads(threads):
-        if not isinstance(log, EventLog):
+        if reading or not isinstance(log, EventLog):
             from eventlab.reading import read
 
-            log = read(log)
-        return run_plan(plan, Network(log, seed))
+            log = read(log, by=by, seed=seed, **reading)
+        types = _link_types(log) if by is not None else {}
+        network = Network(log, seed)
+        result = run_plan(plan, network)
+        result.remarks += _swamping_node(network)
+        for name, code in types.items():
+            with task(f"Measuring type {name}"):
+                result.by_type[name] = run_plan(plan, Network(_of_type(log, name, code), seed))
+        if model:
+            banded = [step for step in plan if only is not None or not step[0].slow]
+            for each in (result, *result.by_type.values()):
+                _add_bands(each, banded, model, replicas)
+    return result
 
 
 def make_plan(
@@ -74,25 +111,82 @@ def run_plan(plan: Plan, network: Network) -> Result:
     log = network.log
     if not len(log):
         raise EventlabError(f"{log.name} has no events.")
+    measured = dict.fromkeys((observable.name for observable, _ in plan), Measurement({}))
+    facts: dict[str, Any] = {"events": len(log), "directed": log.directed}
 
-    def run(step: tuple[Observable, dict[str, Any]]) -> Measurement:
-        observable, settings = step
+    def run(observable: Observable, settings: dict[str, Any]) -> None:
         with task(f"Measuring {observable.name}"):
-            measurement = observable(network, **settings)
-        progress.advance()
-        return measurement
+            measured[observable.name] = observable(network, **settings)
 
     # The slow ones start first, so that the others fill the time beside them.
-    order = sorted(plan, key=lambda step: not step[0].slow)
-    with task("Observables", len(plan)) as progress:
-        jobs = [lambda step=step: run(step) for step in order]
-        *measurements, fingerprint = parallel_map(lambda job: job(), [*jobs, log.fingerprint])
-    done = {step[0].name: each for step, each in zip(order, measurements, strict=True)}
-    facts = {"events": len(log), "directed": log.directed, "fingerprint": fingerprint}
-    return Result(
-        {observable.name: done[observable.name] for observable, _ in plan},
-        input={"source": log.name} | log.origin.record | facts,
-        seed=network.seed,
-        remarks=log.origin.remarks,
-        network=network,
+    jobs: list[Callable[[], None]] = [
+        *(partial(run, *step) for step in sorted(plan, key=lambda step: not step[0].slow)),
+        lambda: facts.update(fingerprint=log.fingerprint()),
+    ]
+    parallel_map(lambda job: job(), jobs)
+    record = {"source": log.name} | log.origin.record | facts
+    return Result(measured, record, network.seed, remarks=log.origin.remarks, network=network)
+
+
+def _link_types(log: EventLog) -> dict[str, int]:
+    """The code of each type that has events."""
+    if log.type is None:
+        raise EventlabError(f"{log.name} was read without link types. Give `by` to `read` too.")
+    codes = np.flatnonzero(np.bincount(log.type)).tolist()
+    if len(codes) > MOST_TYPES:
+        raise EventlabError(
+            f"--by finds {len(codes):,} types, and takes at most {MOST_TYPES}. "
+            "Choose another column, or select some types with --where."
+        )
+    return {log.type_names[code]: code for code in codes}
+
+
+def _of_type(log: EventLog, name: str, code: int) -> EventLog:
+    origin = Origin({"source": f"{log.name} ({name})"}, files=log.origin.files)
+    return replace(log.take(log.type == code), type=None, type_names=(), origin=origin)
+
+
+def _swamping_node(network: Network) -> tuple[str, ...]:
+    """Point out a node, such as a voicemail number, whose edges would decide the results."""
+    degree, edges = network.graph.degree, network.graph.edges
+    hub = int(degree.argmax())
+    runner_up = max(degree[:hub].max(initial=0), degree[hub + 1 :].max(initial=0))
+    if degree[hub] < max(20, 0.05 * edges, 2 * runner_up):
+        return ()
+    labels = network.log.labels
+    name = str(hub if labels is None else labels[hub])
+    return (
+        f"Node {name!r} alone has {percent(degree[hub] / edges)} of the edges, which can swamp the "
+        f"results. If it is not a person, leave it out with --exclude-nodes.",
     )
+
+
+def _add_bands(result: Result, plan: Plan, null: Null, replicas: int) -> None:
+    from eventlab.nulls.bands import REPLICAS, band
+    from eventlab.nulls.models import BYTES_PER_EVENT
+
+    network = result.network
+    assert network is not None
+
+    def draw(number: int) -> dict[str, Measurement]:
+        shuffled = run_plan(plan, Network(null.replica(network, number), network.seed))
+        progress.advance()
+        return {name: Measurement(each.estimates, each.columns) for name, each in shuffled.items()}
+
+    # Each replica under way holds a log and its network, so only so many may run at once.
+    room = available_bytes() // (4 * BYTES_PER_EVENT * network.events)
+    at_once = replicas if room >= 2 * thread_count() + 2 else max(room, 1)
+    drawn = []
+    with task(f"Shuffling {null.name}", replicas) as progress:
+        for start in range(0, replicas if plan else 0, at_once):
+            drawn += parallel_map(draw, range(replicas)[start : start + at_once])
+    for name, observed in result.items():
+        if not drawn or name not in drawn[0]:
+            observed.notes.append(f"It is slow, so it gets a null band only with --only {name}.")
+            continue
+        observed.null = band(null, name, observed, [each[name] for each in drawn])
+        if replicas < REPLICAS:
+            observed.notes.append(
+                f"With {replicas} replicas, chance alone leaves the null's band "
+                f"{percent(2 / (replicas + 1))} of the time."
+            )

@@ -10,25 +10,22 @@ Group = Literal["generators", "readers", "observables", "targets"]
 
 
 @cache
-def _registered() -> dict[str, dict[str, list[EntryPoint]]]:
-    # One scan of the installed packages serves every group.
-    found: dict[str, dict[str, list[EntryPoint]]] = {}
-    for entry in entry_points().select():
-        if entry.group.startswith("eventlab."):
-            names = found.setdefault(entry.group.removeprefix("eventlab."), {})
-            names.setdefault(entry.name.lower(), []).append(entry)
+def _registered(group: Group) -> dict[str, list[EntryPoint]]:
+    found: dict[str, list[EntryPoint]] = {}
+    for entry in entry_points(group=f"eventlab.{group}"):
+        found.setdefault(entry.name.lower(), []).append(entry)
     return found
 
 
 def names(group: Group) -> list[str]:
     """The registered names, without importing anything."""
-    return sorted(_registered().get(group, {}))
+    return sorted(_registered(group))
 
 
 def load(group: Group, name: str, expected: type) -> Any:
     """Import one plugin, named in any case. Its failure is an error about it alone."""
     kind = group.removesuffix("s")
-    entries = _registered().get(group, {}).get(name.lower())
+    entries = _registered(group).get(name.lower())
     if not entries:
         raise unknown_name(kind, name, names(group))
     # A package that takes one of our own names must not change what that name computes.

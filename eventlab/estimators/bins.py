@@ -1,6 +1,7 @@
 """Logarithmic bins and grids."""
 
 import math
+from fractions import Fraction
 
 import numpy as np
 
@@ -41,3 +42,12 @@ def binned_means(x: np.ndarray, y: np.ndarray, base: float = 1.25) -> dict[str, 
         "y": sum_y[used] / size[used],
         "count": size[used].astype(np.int64),
     }
+
+
+def share_of(count: int, share: float) -> int:
+    """floor(share · count), with `share` read as the decimal that was typed.
+
+    >>> share_of(100, 0.29), int(100 * 0.29)
+    (29, 28)
+    """
+    return math.floor(Fraction(str(share)) * count)

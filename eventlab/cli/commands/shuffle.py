@@ -1,0 +1,39 @@
+"""`eventlab shuffle`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from eventlab.cli.console import say, showing_progress
+from eventlab.cli.options import Seed, Threads
+from eventlab.cli.reading import Log, takes_reading_options
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(shuffle)
+
+
+@takes_reading_options
+def shuffle(
+    log: Log,
+    *,
+    null: Annotated[str, typer.Option(metavar="NAME", help="ties, times, targets or rewire.")],
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="FILE", help=".csv, .csv.gz, .parquet or '-'.")
+    ],
+    seed: Seed = 0,
+    threads: Threads = None,
+    reading: dict[str, Any],
+) -> None:
+    """Write a log drawn from a null model."""
+    from eventlab import nulls, read, writing
+    from eventlab.runtime.threads import using_threads
+
+    model = nulls.find(null)
+    writing.check_destination(output, [log])
+    with using_threads(threads), showing_progress():
+        events = read(log, seed=seed, **reading)
+        losses = writing.write(nulls.shuffle(events, null, seed=seed), output)
+    for remark in (*events.origin.remarks, *losses):
+        say(remark)
+    say(f"Wrote {len(events):,} events to {output}. This null conserves {model.conserves}.")

@@ -1,0 +1,64 @@
+"""Each node's history on its own clock, which ticks at each of its events, at either end."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from eventlab.network.temporal import Network
+from eventlab.runtime.kernels import kernel
+from eventlab.runtime.progress import spans
+
+
+class OwnTime(NamedTuple):
+    """All nodes' events, laid end to end: node i's u-th event is tick `origin[i] + u`.
+
+    `gains[starts[i]:starts[i + 1]]` are the ticks at which node i's degree rose, so `gains` is
+    sorted, and runs parallel to the graph's adjacency.
+    """
+
+    origin: np.ndarray
+    starts: np.ndarray
+    gains: np.ndarray
+
+    def degree_after(self, nodes: np.ndarray, events: np.ndarray | int) -> np.ndarray:
+        """k_i(u): these nodes' degrees after that many of their own events, which they have."""
+        return (
+            np.searchsorted(self.gains, self.origin[nodes] + events, "right") - self.starts[nodes]
+        )
+
+
+def own_time(network: Network) -> OwnTime:
+    """Ask for it as `network.derive(own_time)`, so that it is computed once."""
+    log, graph = network.log, network.graph
+    origin = np.cumsum(graph.strength) - graph.strength
+    starts = np.concatenate([[0], np.cumsum(graph.degree)])
+    # A node's tick and its next free place lie side by side, and cost one cache miss.
+    state = np.column_stack([origin, starts[:-1]])
+    gains = np.empty(2 * graph.edges, np.int64)
+    seen = 0
+    for start, stop in spans(network.events, "Following each node"):
+        events = slice(start, stop)
+        edge = network.edges.of_event[events]
+        seen = _follow(log.source[events], log.target[events], edge, seen, state, gains)
+    return OwnTime(origin, starts, gains)
+
+
+@kernel
+def _follow(
+    source: np.ndarray,
+    target: np.ndarray,
+    edge: np.ndarray,
+    seen: int,
+    state: np.ndarray,
+    gains: np.ndarray,
+) -> int:
+    for event in range(len(source)):
+        # Edges are numbered by first event, so an edge is new when its number is the next one.
+        new = edge[event] == seen
+        seen += new
+        for node in (source[event], target[event]):
+            state[node, 0] += 1
+            if new:
+                gains[state[node, 1]] = state[node, 0]
+                state[node, 1] += 1
+    return seen

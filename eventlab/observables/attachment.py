@@ -1,0 +1,223 @@
+"""Preferential attachment, by kind of link (Li et al. 2014, Fig. 1, Table 2 and Fig. 7)."""
+
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import Annotated
+
+import numpy as np
+
+from eventlab.errors import Unsupported
+from eventlab.estimators.bins import log_bin, share_of
+from eventlab.estimators.likelihood import Peak
+from eventlab.estimators.preference import (
+    BASE,
+    Bins,
+    Window,
+    fit_preference,
+    kernel_curve,
+    window_starts,
+)
+from eventlab.estimators.slopes import fit_line
+from eventlab.measurement import Columns, Estimate, Figure, Measurement, Series
+from eventlab.network import Network
+from eventlab.network.links import BALANCE, DISTANT, KINDS, Links, find_links
+from eventlab.network.two_steps import count_second_neighbours, walks_from
+from eventlab.observables import _attachment_figures as figures
+from eventlab.observing import observable
+from eventlab.parameters import Parameter
+from eventlab.runtime.threads import checkpoint, parallel_map
+from eventlab.text import number
+
+#: Two-step walks spent on the second neighbours on offer, and the most nodes in a bin's sample.
+_OFFER_WALKS = 20_000_000
+_OFFER_NODES = 200
+
+#: The windows of one role, for each set of links.
+Tallies = dict[str, list[Window]]
+
+
+@observable(
+    position=100,
+    estimates={
+        f"{kind}_{role}": f"α: {kind} links {verb} as {size}^α"
+        for role, (verb, size) in figures.ROLES.items()
+        for kind in figures.KINDS
+    },
+)
+def attachment(
+    network: Network,
+    *,
+    start: Annotated[float, Parameter("share of the links to pass over", 0, below=1)] = 0.5,
+    windows: Annotated[int, Parameter("windows in the rest", 1, 1000)] = 20,
+    min_gains: Annotated[int, Parameter("gains needed", at_least=1)] = 30,
+) -> Measurement:
+    """How much new links favour nodes that already have many.
+
+    A balance link joins nodes that were two steps apart; a distant one, nodes that were further.
+    In each window, C(k) nodes start at size k, and make A(k) gains. The exponent α maximises
+    Σ_windows Σ_k A(k)·log(k^α / Σ_j C(j)·j^α).
+    """
+    log, links = network.log, find_links(network)
+    count = len(links.event)
+    cuts = window_starts(count, share_of(count, start), windows)
+    kinds = {
+        "balance": links.kind == BALANCE,
+        "distant": links.kind == DISTANT,
+        "all": np.ones(count, bool),
+    }
+    roles = list(figures.ROLES) if log.directed else ["degree"]
+    measurement = Measurement({}, per_edge={"kind": _edge_kinds(links)})
+    drawn: list[Figure] = []
+
+    def count_role(role: str) -> tuple[Tallies, Tallies]:
+        whole = [cuts[0], cuts[-1]]
+        return tuple(tally(network, links, role, each, kinds) for each in (cuts, whole))  # type: ignore[return-value]
+
+    one_window = {}
+    for role, (tallies, single) in zip(roles, parallel_map(count_role, roles), strict=True):
+        peaks = {}
+        for kind, each in tallies.items():
+            name = f"{kind}_{role}"
+            try:
+                peaks[kind] = peak = fit_preference(each, min_gains)
+            except Unsupported as reason:
+                measurement.estimates[name] = Estimate.missing(reason)
+                continue
+            measurement.estimates[name] = peak.estimate
+            measurement.notes += peak.notes(name)
+            one_window[name] = _cumulative_exponent(single[kind][0])
+        if not peaks:
+            continue
+        measurement.columns[role] = _kernels(tallies, peaks)
+        measurement.findings.append(_finding(role, peaks))
+        drawn += figures.kernels(role, {kind: one_window[f"{kind}_{role}"] for kind in peaks})
+        if role == "degree" and "balance" in peaks:
+            measurement.columns["offer"] = _per_offer(network, links, cuts, tallies["balance"])
+            drawn.append(figures.OFFER)
+        if role == "degree" and "all" in peaks and log.type is not None:
+            types = {
+                name: log.type[links.event] == code for code, name in enumerate(log.type_names)
+            }
+            by_type = tally(network, links, role, cuts, types)
+            measurement.columns["types"] = _type_kernels(by_type, tallies["all"], peaks["all"])
+            drawn.append(figures.types([Series(f"type {name}", name) for name in types]))
+    measurement.columns["one_window"] = {
+        "estimate": np.array(list(one_window)),
+        "exponent": np.array(list(one_window.values())),
+    }
+    measurement.figures = drawn
+    return measurement
+
+
+def _sizes(network: Network, links: Links, role: str, cuts: list[int]) -> Iterator[np.ndarray]:
+    """Each node's size in the role at the start of each window. The array is reused."""
+    size = np.zeros(network.nodes, np.int64)
+    for start, stop in pairwise([0, *cuts[:-1]]):
+        checkpoint()
+        np.add.at(size, _gainers(links, role, slice(start, stop)), 1)
+        yield size
+
+
+def _gainers(
+    links: Links, role: str, window: slice, chosen: np.ndarray | None = None
+) -> np.ndarray:
+    """Who gains in the role from the window's links, or from the chosen ones among them."""
+    ends = {"degree": (links.source, links.target), "out": (links.source,), "in": (links.target,)}
+    counted = links.opens_edge[window] | (role != "degree")
+    if chosen is not None:
+        counted &= chosen[window]
+    return np.concatenate([end[window][counted] for end in ends[role]])
+
+
+def tally(
+    network: Network, links: Links, role: str, cuts: list[int], sets: Mapping[str, np.ndarray]
+) -> Tallies:
+    """C(k) and A(k) in each window, for each set of links, which is a mask."""
+    tallies: Tallies = {name: [] for name in sets}
+    for size, cut in zip(_sizes(network, links, role, cuts), pairwise(cuts), strict=True):
+        candidates = np.bincount(size)
+        for name, chosen in sets.items():
+            gains = np.bincount(size[_gainers(links, role, slice(*cut), chosen)])
+            tallies[name].append(Window.from_histograms(candidates, gains))
+    return tallies
+
+
+def _kernels(tallies: Tallies, peaks: Mapping[str, Peak]) -> Columns:
+    bins = Bins.of(tallies["all"])
+    curve = {"size": bins.size, "up_to": bins.last}
+    for kind, peak in peaks.items():
+        curve[kind] = kernel = kernel_curve(tallies[kind], bins, peak.value)
+        curve[f"{kind}_fit"] = np.where(np.isnan(kernel), np.nan, bins.size**peak.value)
+        curve[f"{kind}_sum"] = np.nancumsum(kernel * np.diff(bins.last, prepend=0))
+    return curve
+
+
+def _type_kernels(by_type: Tallies, everything: list[Window], peak: Peak) -> Columns:
+    bins = Bins.of(everything)
+    return {"size": bins.size} | {
+        f"type {name}": kernel_curve(windows, bins, peak.value, pace=everything)
+        for name, windows in by_type.items()
+    }
+
+
+def _cumulative_exponent(window: Window) -> float:
+    """The paper's own reading: the slope of the running sum of A/C, less 1."""
+    running = np.cumsum(window.gains / window.candidates)
+    if np.count_nonzero(running) < 2:
+        return np.nan
+    return fit_line(window.size[running > 0], running[running > 0]).slope - 1
+
+
+def _per_offer(network: Network, links: Links, cuts: list[int], balance: list[Window]) -> Columns:
+    """Balance gains by degree, over those expected if every second neighbour were as likely.
+
+    The second neighbours of each bin of degree are counted on a sample of its nodes.
+    """
+    bins, rng = Bins.of(balance), network.rng("attachment")
+    walks, shuffled = walks_from(network.graph), rng.permutation(network.nodes)
+    budget = _OFFER_WALKS / (len(balance) * len(bins.used))
+    gains, expected = np.zeros((2, len(bins.used)))
+    for degree, window in zip(_sizes(network, links, "degree", cuts), balance, strict=True):
+        if not window.gains.any():
+            continue
+        nodes = bins.total(window.size, window.candidates)
+        # Each bin's nodes side by side, in random order; those not yet there come first.
+        bin_of = np.append(-1, log_bin(np.arange(1, window.size[-1] + 1), BASE)).astype(np.int8)
+        ranked = shuffled[np.argsort(bin_of[degree][shuffled], kind="stable")]
+        ends = len(ranked) - int(nodes.sum()) + np.cumsum(nodes, dtype=np.int64)
+        samples = []
+        for members in map(ranked.__getitem__, map(slice, ends - nodes.astype(np.int64), ends)):
+            members = np.roll(members, rng.integers(len(members) or 1))[:_OFFER_NODES]
+            cost = walks[members].mean() if len(members) else 1
+            samples.append(members[: max(1, int(budget / cost))])
+        sample = np.concatenate(samples)
+        reach, _ = count_second_neighbours(
+            network.graph.adjacency, degree, sample, np.ones(len(sample))
+        )
+        taken = np.maximum([len(each) for each in samples], 1)
+        offer = bins.total(degree[sample], reach) * nodes / taken
+        if offer.any():
+            gains += bins.total(window.size, window.gains)
+            expected += offer * window.gains.sum() / offer.sum()
+    ratio = np.divide(gains, expected, out=np.full(len(gains), np.nan), where=expected > 0)
+    return {"size": bins.size, "per_offer": ratio}
+
+
+def _edge_kinds(links: Links) -> np.ndarray:
+    return np.array(KINDS, object)[links.kind[links.opens_edge]]
+
+
+def _finding(role: str, peaks: Mapping[str, Peak]) -> str:
+    hubs = {"degree": "hubs", "out": "busy sources", "in": "popular targets"}[role]
+    if "balance" not in peaks or "distant" not in peaks:
+        kind = "all" if "all" in peaks else next(iter(peaks))
+        verb, size = figures.ROLES[role]
+        return f"{kind} links {verb} as {size}^{number(peaks[kind].value)}"
+    balance, distant = peaks["balance"], peaks["distant"]
+    noise = np.hypot(balance.high - balance.low, distant.high - distant.low)
+    how = "more than" if balance.value > distant.value else "less than"
+    how = how if abs(balance.value - distant.value) > noise else "about as much as"
+    return (
+        f"balance links favour {hubs} {how} distant ones: "
+        f"{balance.value:.2f} against {distant.value:.2f}"
+    )

@@ -1,0 +1,123 @@
+"""Whether like links to like (Li et al. 2014, Figs. 5 and 6)."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from eventlab.estimators.bins import binned_means, time_grid
+from eventlab.estimators.errors import jackknife_error
+from eventlab.measurement import Columns, Estimate, Figure, Measurement, Series
+from eventlab.network import Graph, Network
+from eventlab.network.two_steps import walks_from
+from eventlab.observing import observable
+from eventlab.runtime.progress import task
+from eventlab.text import number
+
+FIGURES = (
+    Figure(
+        "history",
+        "Assortativity in time",
+        curve="history",
+        x="time",
+        series=(Series("assortativity", style="line"),),
+        x_label="Intrinsic time t (events)",
+        y_label="Assortativity r",
+        y_scale="linear",
+        caption="Above 0, hubs link to hubs; below, to small nodes. The first points rest on a "
+        "handful of edges.",
+    ),
+    Figure(
+        "mean_degree",
+        "Mean degree in time",
+        curve="history",
+        x="time",
+        series=(Series("mean_degree", style="line"),),
+        x_label="Intrinsic time t (events)",
+        y_label="Mean degree",
+        y_scale="linear",
+        caption="A network whose mean degree keeps rising is becoming denser as it grows.",
+    ),
+    Figure(
+        "neighbour_degree",
+        "Neighbours' degree against own degree",
+        curve="neighbour_degree",
+        x="degree",
+        series=(Series("neighbour_degree"),),
+        x_label="Degree k",
+        y_label="Mean degree of neighbours kₙₙ(k)",
+        caption="It rises in an assortative network, and falls in a disassortative one.",
+    ),
+)
+
+
+@observable(position=120, estimates={"assortativity": "r: correlation of an edge's two degrees"})
+def mixing(network: Network) -> Measurement:
+    """Whether hubs link to hubs or to small nodes.
+
+    r is the Pearson correlation of the degrees at an edge's ends, each edge taken both ways.
+    Its error is a jackknife over edges, with the degrees held fixed (Newman 2003).
+    """
+    graph = network.graph
+    history = _history(network)
+    binned = binned_means(graph.degree, walks_from(graph) / graph.degree)
+    curve = {"degree": binned["x"], "neighbour_degree": binned["y"], "nodes": binned["count"]}
+    value = history["assortativity"][-1]
+    if np.isnan(value):
+        estimate = Estimate.missing(f"needs degrees that differ; all are {graph.degree[0]}")
+        findings = []
+    else:
+        error = _error(graph)
+        estimate = Estimate(value, error)
+        if abs(value) <= 2 * error:
+            verdict = "neutral: degree says little of a partner's degree"
+        elif value > 0:
+            verdict = "assortative: hubs tend to link to hubs"
+        else:
+            verdict = "disassortative: hubs tend to link to small nodes"
+        findings = [f"{verdict} (r = {number(value)})"]
+    curves = {"history": history, "neighbour_degree": curve}
+    return Measurement({"assortativity": estimate}, curves, findings, FIGURES)
+
+
+def _history(network: Network) -> Columns:
+    edges, time = network.edges, time_grid(network.events)
+    edge_count = np.searchsorted(edges.first, time)
+    node_count = np.searchsorted(network.entrance, time, "right")
+    degree, values = np.zeros(network.nodes), []
+    with task("Following assortativity", edge_count.sum()) as progress:
+        for (start, stop), nodes in zip(pairwise([0, *edge_count]), node_count, strict=True):
+            if stop > start:
+                np.add.at(degree, edges.source[start:stop], 1.0)
+                np.add.at(degree, edges.target[start:stop], 1.0)
+                value = _correlation(degree[:nodes], edges.source[:stop], edges.target[:stop])
+            values.append(value)
+            progress.advance(stop)
+    return {
+        "time": time,
+        "nodes": node_count,
+        "assortativity": np.array(values),
+        "mean_degree": 2 * edge_count / node_count,
+    }
+
+
+def _centred(degree: np.ndarray) -> np.ndarray:
+    """Degrees less their mean over the ends of edges. Centring keeps the sums' digits."""
+    return degree - np.sum(degree**2) / degree.sum()
+
+
+def _correlation(degree: np.ndarray, source: np.ndarray, target: np.ndarray) -> float:
+    if degree.min() == degree.max():
+        return np.nan
+    centred = _centred(degree)
+    covariance = 2 * np.sum(centred.take(source) * centred.take(target))
+    return float(np.clip(covariance / np.sum(degree * centred**2), -1, 1))
+
+
+def _error(graph: Graph) -> float:
+    centred = _centred(graph.degree)
+    one, other = centred[graph.source], centred[graph.target]
+    products, squares = one * other, (one**2 + other**2) / 2
+    shift = ((one + other) / 2) ** 2 / (graph.edges - 1)
+    variance = squares.sum() - squares - shift
+    defined = variance > 1e-9 * squares.sum()
+    return jackknife_error((products.sum() - products - shift)[defined] / variance[defined])

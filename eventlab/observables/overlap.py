@@ -1,0 +1,130 @@
+"""Granovetter's weak ties: overlap against weight (Ubaldi et al. 2021, Fig. 5c-d)."""
+
+from typing import Annotated
+
+import numpy as np
+
+from eventlab.errors import Unsupported
+from eventlab.estimators.errors import mean_estimate
+from eventlab.measurement import Columns, Estimate, Figure, Measurement, Series
+from eventlab.network import Graph, Network
+from eventlab.observing import observable
+from eventlab.parameters import Parameter
+from eventlab.runtime.threads import parallel_map
+from eventlab.text import number
+
+_MOST_WEIGHTS_DRAWN = 80
+
+FIGURES = (
+    Figure(
+        "by_weight",
+        "Overlap against weight",
+        curve="by_weight",
+        x="share",
+        series=(Series("up_to", "edges up to w"), Series("from_on", "edges from w on")),
+        x_label="Share of edges with weight up to w",
+        y_label="Mean overlap",
+        x_scale="linear",
+        y_scale="linear",
+        caption="Overlap is the share of common neighbours among an edge's neighbours. If it rises "
+        "to the right, strong ties lie inside circles and weak ones between them.",
+    ),
+    Figure(
+        "pruning",
+        "Clustering as edges of low overlap are dropped",
+        curve="pruning",
+        x="dropped",
+        series=(Series("clustering", style="line"),),
+        x_label="Share of edges dropped, lowest overlap first",
+        y_label="Clustering of the nodes that keep an edge",
+        x_scale="linear",
+        y_scale="linear",
+        caption="It rises while bridges between circles go, and falls once the circles break. The "
+        "first step drops every edge that lies in no triangle.",
+    ),
+)
+
+
+@observable(
+    position=90,
+    estimates={
+        "mean": "share of an edge's neighbours that are common",
+        "weight_correlation": "rank correlation of an edge's weight and overlap",
+    },
+)
+def overlap(
+    network: Network,
+    *,
+    steps: Annotated[int, Parameter("percentiles at which edges are dropped", 0, 100)] = 20,
+) -> Measurement:
+    """Whether strong ties lie inside circles of common friends.
+
+    An edge with n common neighbours has overlap n / (k_i + k_j − 2 − n).
+    """
+    graph = network.graph
+    mean = mean_estimate(graph.overlap)
+    correlation = Estimate.attempt(_spearman, graph.weight, graph.overlap)
+    finding = f"an edge's ends share {number(mean.value)} of their neighbours"
+    if correlation.value is not None:
+        clear = abs(correlation.value) > 2 * (correlation.error or 0)
+        trend = "more" if correlation.value > 0 else "less"
+        trend = f"{trend} on strong ties" if clear else "on weak and strong ties alike"
+        finding += f", {trend} (correlation {number(correlation.value)})"
+    return Measurement(
+        {"mean": mean, "weight_correlation": correlation},
+        {"by_weight": _by_weight(graph), "pruning": _pruning(graph, steps)},
+        [finding],
+        FIGURES,
+        per_edge={"common_neighbours": graph.census.triangles, "overlap": graph.overlap},
+    )
+
+
+def _spearman(weight: np.ndarray, overlap: np.ndarray) -> Estimate:
+    """With the standard error of Bonett and Wright (2000)."""
+    one, other = _centred_ranks(weight, "weights"), _centred_ranks(overlap, "overlaps")
+    value = np.clip(np.sum(one * other) / np.sqrt(np.sum(one**2) * np.sum(other**2)), -1, 1)
+    return Estimate(value, (1 - value**2) * np.sqrt((1 + value**2 / 2) / max(len(one) - 3, 1)))
+
+
+def _centred_ranks(values: np.ndarray, name: str) -> np.ndarray:
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) == 1:
+        raise Unsupported(f"needs {name} that differ; all are {distinct[0]:g}")
+    return (np.cumsum(counts) - (counts + len(values)) / 2)[np.searchsorted(distinct, values)]
+
+
+def _by_weight(graph: Graph) -> Columns:
+    weight, edges = np.unique(graph.weight, return_counts=True)
+    sums = np.bincount(np.searchsorted(weight, graph.weight), weights=graph.overlap)
+    curve = {
+        "weight": weight,
+        "share": np.cumsum(edges) / graph.edges,
+        "up_to": np.cumsum(sums) / np.cumsum(edges),
+        "from_on": (np.cumsum(sums[::-1]) / np.cumsum(edges[::-1]))[::-1],
+    }
+    # Only the heaviest weights are thinned: the light ones hold most of the edges.
+    rows = np.unique(np.rint(np.geomspace(1, len(weight), _MOST_WEIGHTS_DRAWN)).astype(int)) - 1
+    return {name: column[rows] for name, column in curve.items()}
+
+
+def _pruning(graph: Graph, steps: int) -> Columns:
+    """c(f_O). The first row is the whole graph, which has no percentile."""
+    inner = graph.with_edges(graph.overlap > 0).with_nodes(graph.triangles > 0)
+    overlaps = graph.overlap[graph.overlap > 0]
+    percentile = np.linspace(0, 100, steps if inner.edges else 0, endpoint=False)
+    threshold = np.percentile(overlaps, percentile) if len(percentile) else percentile
+
+    def prune(limit: float) -> tuple[float, float]:
+        rest = inner.with_edges(overlaps > limit)
+        mean = rest.clustering[rest.degree > 0].mean() if rest.edges else np.nan
+        return 1 - rest.edges / graph.edges, mean
+
+    limits = np.unique(threshold).tolist()
+    pruned = dict(zip(limits, parallel_map(prune, limits), strict=True))
+    dropped, clustering = np.array([(0, graph.clustering.mean()), *map(pruned.get, threshold)]).T
+    return {
+        "percentile": np.append(np.nan, percentile),
+        "overlap": np.append(np.nan, threshold),
+        "dropped": dropped,
+        "clustering": clustering,
+    }

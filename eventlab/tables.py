@@ -1,0 +1,132 @@
+"""What was measured of each node and each edge, under the original ids."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from eventlab.errors import EventlabError
+from eventlab.runtime.files import PathLike, check_output, whole_file
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from eventlab.network import Network
+    from eventlab.result import Result
+
+_FORMATS = (".parquet", ".xlsx", ".csv")
+_SHEET_ROWS = 1_048_575
+_CELL_CHARACTERS = 32_767
+_EPOCH = datetime(2000, 1, 1)
+
+
+def node_table(result: Result, path: PathLike | None = None) -> pd.DataFrame:
+    """A row for each node: its id, degree, entrance, and what the observables measured of it.
+
+    With `path`, the table is also written, as .parquet, .xlsx or .csv.
+    """
+    network = _network_of(result)
+    log = network.log
+    columns = {
+        "id": log.ids,
+        "degree": network.graph.degree,
+        "events": network.graph.strength,
+        "activity": network.activity,
+        "entrance": network.entrance,
+    }
+    if log.time is not None:
+        columns["entrance_time"] = log.time[network.entrance - 1]
+    if log.directed:
+        columns |= {"out_degree": network.out_degree, "in_degree": network.in_degree}
+    for measurement in result.values():
+        columns |= measurement.per_node
+    return _deliver(columns, path, log.origin.files)
+
+
+def edge_table(result: Result, path: PathLike | None = None) -> pd.DataFrame:
+    """A row for each edge: its first event's ends, its weight, and what was measured of it.
+
+    With `path`, the table is also written, as .parquet, .xlsx or .csv.
+    """
+    network = _network_of(result)
+    log, edges, ids = network.log, network.edges, network.log.ids
+    columns = {
+        "source": ids.gather(edges.source),
+        "target": ids.gather(edges.target),
+        "weight": edges.weight,
+        "first_event": edges.first + 1,
+    }
+    if log.time is not None:
+        columns["first_time"] = log.time[edges.first]
+    if log.type is not None:
+        columns["type"] = pl.Series(log.type_names).gather(log.type[edges.first])
+    for measurement in result.values():
+        columns |= measurement.per_edge
+    return _deliver(columns, path, log.origin.files)
+
+
+def check_table_path(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+    if Path(path).suffix.lower() not in _FORMATS:
+        raise EventlabError(
+            f"Cannot write a table to {path}. End its name in {', '.join(_FORMATS)}."
+        )
+    check_output(path, inputs)
+
+
+def _network_of(result: Result) -> Network:
+    if result.network is None:
+        raise EventlabError("A saved result holds no ids. Measure the log again for its tables.")
+    return result.network
+
+
+def _deliver(
+    columns: dict[str, Any], path: PathLike | None, inputs: Iterable[Path]
+) -> pd.DataFrame:
+    table = pl.DataFrame([_series(values).alias(name) for name, values in columns.items()])
+    if path is not None:
+        check_table_path(path, inputs)
+        write = {".parquet": pl.DataFrame.write_parquet, ".xlsx": _write_xlsx, ".csv": _write_csv}
+        with whole_file(path) as partial, partial.open("wb") as file:
+            write[Path(path).suffix.lower()](table, file)  # type: ignore[operator]
+    return table.to_pandas()
+
+
+def _series(values: Any) -> pl.Series:
+    """NaN and masked items become empty cells."""
+    if isinstance(values, np.ma.MaskedArray):
+        return pl.Series(values.data).scatter(np.flatnonzero(np.ma.getmaskarray(values)), None)
+    return pl.Series(values, nan_to_null=True)
+
+
+def _write_csv(table: pl.DataFrame, file: Any) -> None:
+    # An apostrophe keeps a spreadsheet from running a cell. A signed number, such as a phone
+    # number, runs nothing, and is left as it is so that it still joins with other data.
+    text = pl.col(pl.String)
+    risky = text.str.contains(r"^\s*[=+\-@]") & ~text.str.contains(r"^[+-][0-9]+$")
+    table.with_columns(pl.when(risky).then("'" + text).otherwise(text).name.keep()).write_csv(file)
+
+
+def _write_xlsx(table: pl.DataFrame, file: Any) -> None:
+    from xlsxwriter import Workbook
+
+    longest = max(each.str.len_chars().max() or 0 for each in table.select(pl.col(pl.String)))
+    if len(table) > _SHEET_ROWS or longest > _CELL_CHARACTERS:  # type: ignore[operator]
+        raise EventlabError(
+            f"A sheet holds {_SHEET_ROWS:,} rows of {_CELL_CHARACTERS:,} characters a cell, and "
+            f"this table of {len(table):,} rows does not fit. Write .parquet or .csv."
+        )
+    with Workbook(
+        file, {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
+    ) as book:
+        book.set_properties({"created": _EPOCH})  # The same table gives the same bytes.
+        sheet = book.add_worksheet()
+        # Left alone, the library turns some text into formulas and links.
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        sheet.write_row(0, 0, table.columns)
+        for number, row in enumerate(table.iter_rows(), 1):
+            sheet.write_row(number, 0, row)

@@ -1,0 +1,146 @@
+"""Each null conserves what it says, and its band holds its own draws."""
+
+import json
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import log_of, logs, random_log
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+import eventlab
+from eventlab.nulls import NULLS
+
+seeds = st.integers(0, 1000)
+
+
+def rows(log):
+    return log.to_polars().select("time", "source", "target").rows()
+
+
+def groups(log):
+    """Each group's time and its events in order."""
+    table = log.to_polars()
+    parts = table.partition_by("group") if log.group is not None else table.iter_slices(1)
+    return [(part["time"][0], tuple(part.select("source", "target").rows())) for part in parts]
+
+
+def ends(pairs, directed):
+    return Counter((node, side * directed) for pair in pairs for side, node in enumerate(pair))
+
+
+@given(logs(), seeds)
+def test_ties_moves_whole_groups_within_their_time(log, seed):
+    shuffled = eventlab.shuffle(log, "ties", seed=seed)
+    assert Counter(groups(shuffled)) == Counter(groups(log))
+    assert np.array_equal(shuffled.time, log.time)
+
+
+@given(logs(), seeds)
+def test_times_keeps_the_groups_and_their_times(log, seed):
+    before, after = groups(log), groups(eventlab.shuffle(log, "times", seed=seed))
+    assert [time for time, _ in after] == [time for time, _ in before]
+    assert Counter(events for _, events in after) == Counter(events for _, events in before)
+
+
+@given(logs(), seeds)
+def test_targets_keeps_times_and_each_nodes_events(log, seed):
+    shuffled = eventlab.shuffle(log, "targets", seed=seed)
+    before, after = rows(log), rows(shuffled)
+    assert np.array_equal(shuffled.time, log.time)
+    assert all(source != target for _, source, target in after)
+    assert ends([row[1:] for row in after], log.directed) == ends(
+        [row[1:] for row in before], log.directed
+    )
+    if log.directed:
+        assert [row[:2] for row in after] == [row[:2] for row in before]
+
+
+def test_targets_copes_with_a_node_in_every_event():
+    pairs = [(0, leaf) if leaf % 2 else (leaf, 0) for leaf in range(1, 20_000)]
+    shuffled = eventlab.shuffle(log_of(pairs), "targets")
+    assert np.all((shuffled.source == 0) != (shuffled.target == 0))
+
+
+def test_targets_is_uniform_over_the_logs_without_self_loops():
+    log = log_of([(0, 1), (1, 2), (2, 3), (3, 0)])
+    network = eventlab.Network(log)
+    seen = Counter(tuple(rows(NULLS["targets"].replica(network, each))) for each in range(900))
+    assert len(seen) == 9
+    assert stats.chisquare(list(seen.values())).pvalue > 1e-3
+
+
+@given(logs(), seeds)
+def test_rewire_keeps_degrees_and_each_edges_timeline(log, seed):
+    def timelines(events):
+        by_edge = {}
+        for position, (time, *pair) in enumerate(events):
+            history = by_edge.setdefault(frozenset(pair), [])
+            history.append((position, time, pair[0]))
+        degrees = Counter(node for edge in by_edge for node in edge)
+        lines = [[(*each[:2], each[2] == line[0][2]) for each in line] for line in by_edge.values()]
+        return degrees, lines
+
+    assert timelines(rows(eventlab.shuffle(log, "rewire", seed=seed))) == timelines(rows(log))
+
+
+@pytest.mark.parametrize("name", NULLS)
+@settings(max_examples=4)
+@given(log=logs(200), seed=seeds)
+def test_what_a_null_claims_to_fix_does_not_move(name, log, seed):
+    options = {
+        "only": "summary,growth,clustering,overlap,mixing,tails,paths",
+        "settings": {"tails.replicas": 0},
+    }
+    before = eventlab.measure(log, **options).estimates
+    after = eventlab.measure(eventlab.shuffle(log, name, seed=seed), **options).estimates
+    for key in filter(NULLS[name].fixes_estimate, before):
+        assert after[key].value == pytest.approx(before[key].value), key
+
+
+@pytest.mark.parametrize("name", NULLS)
+def test_a_draw_from_a_null_leaves_its_band_one_time_in_twenty(name):
+    log = random_log(0, 200, 60)
+    log = replace(log, time=log.time // 10)
+    term = "growth.node_exponent"
+    drawn = [eventlab.shuffle(log, name, seed=seed) for seed in range(60)]
+    places = [
+        eventlab.measure(each, "growth", null=name, seed=100 + seed, threads=1)["growth"]
+        for seed, each in enumerate(drawn)
+    ]
+    key = term.partition(".")[2]
+    bands = [(each.estimates[key].value, each.null.estimates[key]) for each in places]
+    outside = [not band.low <= value <= band.high for value, band in bands]
+    assert outside == [band.p <= 0.05 for _, band in bands]
+    assert stats.binomtest(sum(outside), len(outside), 0.05).pvalue > 1e-3
+    assert np.mean([band.p for _, band in bands]) == pytest.approx(0.525, abs=0.13)
+
+
+def test_bands_reach_the_json_and_conserved_estimates_get_no_p(cli, tmp_path):
+    eventlab.write(random_log(0, 2000, 400), tmp_path / "log.csv")
+    arguments = "measure", tmp_path / "log.csv", "--only", "closure,clustering", "--json", "-"
+    status, out, _ = cli(*arguments, "--null", "TIMES")
+    assert status == 0
+    assert out == cli(*arguments, "--null", "times", "--threads", 1)[1]
+    clustering, closure = (json.loads(out)["observables"][key] for key in ("clustering", "closure"))
+    assert clustering["null"]["estimates"]["average"]["conserved"]
+    assert clustering["null"]["estimates"]["average"]["p"] is None
+    assert 0 < closure["null"]["estimates"]["new_open"]["p"] <= 1
+    band = closure["null"]["curves"]["shares"]
+    assert len(band["new_open_low"]) == len(closure["curves"]["shares"]["time"])
+    assert np.all(np.array(band["new_open_low"]) <= band["new_open_high"])
+
+
+def test_shuffle_command(cli, tmp_path):
+    log, path, output = random_log(0, 300, 50), tmp_path / "log.csv", tmp_path / "null.parquet"
+    eventlab.write(log, path)
+    assert cli("shuffle", path, "--null", "rewire", "-o", output, "--seed", 3)[0] == 0
+    assert rows(eventlab.read(output)) == rows(eventlab.shuffle(log, "rewire", seed=3))
+    status, _, err = cli("shuffle", path, "--null", "time", "-o", output)
+    assert status
+    assert "'times'" in err
+    assert cli("shuffle", path, "--null", "times", "-o", path)[0]
+    assert rows(eventlab.read(path)) == rows(log)

@@ -1,0 +1,31 @@
+"""Real logs give the reference values, with no column options."""
+
+import json
+
+import pytest
+from helpers import shared, shared_json
+
+CLOSED_FORM = ("closure", "clustering", "mixing", "overlap")
+
+
+@pytest.mark.parametrize(("name", "case"), dict(shared_json("reference/observed.json")).items())
+def test_real_log(cli, name, case):
+    only = ",".join({key.partition(".")[0] for key in case["values"]})
+    status, out, err = cli(
+        "measure", shared(f"data/{name}"), *case["options"], "--only", only, "--json", "-"
+    )
+    assert status == 0, err
+    measured = json.loads(out)["observables"]
+    for key, expected in case["values"].items():
+        observable, estimate = key.split(".")
+        found = measured[observable]["estimates"][estimate]
+        if isinstance(expected, int):
+            assert found["value"] == expected, key
+        else:
+            tolerance = 1e-6 if observable in CLOSED_FORM else 1e-3
+            assert found["value"] == pytest.approx(expected, abs=tolerance), key
+            assert found["error"] >= 0, key
+
+
+def test_reference_values_are_at_hand():
+    assert len(json.loads(shared("reference/observed.json").read_text())) == 10

@@ -1,0 +1,135 @@
+"""Turning what a model yields into a checked log."""
+
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eventlab.errors import EventlabError
+from eventlab.log import EventLog
+from eventlab.numbering import _renumber
+from eventlab.runtime.memory import event_array
+from eventlab.runtime.progress import spans, task
+
+#: Single events are turned into arrays this many at a time.
+_BATCH = 1 << 10
+
+_LARGEST_NODE = 2**31 - 1
+_SHAPE = "it must yield (source, target) or (time, source, target), as numbers or equal arrays"
+
+
+class _Breach(Exception):
+    """A model has not kept its side of the contract."""
+
+
+def collect(
+    start: Callable[[], Iterable[Any]], name: str, most: int | None, expected: int | None
+) -> EventLog:
+    """The first `most` events that `start()` yields. `expected` saves growing the arrays."""
+    columns: list[np.ndarray] = []
+    number_of = code_of = np.zeros(0, np.int32)
+    count = nodes = 0
+    try:
+        with task(f"Generating {name}", most) as progress:
+            for batch in _batches(start, most):
+                _check(batch, columns, count)
+                stop = count + len(batch[0])
+                columns = _with_room(columns, batch, count, max(stop, expected or 0))
+                for column, piece in zip(columns, batch, strict=True):
+                    column[count:stop] = piece
+                source, target = columns[-2][count:stop], columns[-1][count:stop]
+                if (largest := int(max(source.max(), target.max()))) >= len(number_of):
+                    length = min(2 * largest, _LARGEST_NODE) + 1
+                    number_of = _padded(number_of, length)
+                    code_of = _padded(code_of[:nodes], length)
+                nodes = _renumber(source, target, number_of, code_of, nodes)
+                progress.advance(stop - count)
+                count = stop
+        if not count:
+            raise _Breach("it yielded no events")
+    except _Breach as breach:
+        raise EventlabError(f"The generator {name!r} is broken: {breach}.") from breach.__cause__
+    *time, source, target = (column[:count] for column in columns)
+    return EventLog(source, target, nodes, time[0] if time else None)
+
+
+def _batches(start: Callable[[], Iterable[Any]], most: int | None) -> Iterator[list[np.ndarray]]:
+    """The events as columns. The model is never asked for one more than is wanted."""
+    left = most or 2**63
+    singles: list[Sequence[Any]] = []
+    try:
+        for item in start():
+            if not isinstance(item, tuple | list | np.ndarray) or len(item) not in (2, 3):
+                raise _Breach(_SHAPE)
+            if isinstance(item[-1], int | np.integer) or np.ndim(item[-1]) == 0:
+                singles.append(tuple(item))
+                left -= 1
+                if len(singles) == _BATCH:
+                    yield _drain(singles)
+            elif length := min(left, len(item[-1])):
+                if singles:
+                    yield _drain(singles)
+                if any(np.shape(each) != (len(item[-1]),) for each in item):
+                    raise _Breach(_SHAPE)
+                yield [np.asarray(each)[:length] for each in item]
+                left -= length
+            if not left:
+                break
+    except (EventlabError, _Breach, MemoryError, CancelledError):
+        raise
+    except (Exception, SystemExit) as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{Path(frame.filename).name}, line {frame.lineno}"
+        raise _Breach(f"{type(error).__name__}: {error} ({place})") from error
+    if singles:
+        yield _drain(singles)
+
+
+def _drain(singles: list[Sequence[Any]]) -> list[np.ndarray]:
+    if len(set(map(len, singles))) > 1:
+        raise _Breach("it gave some events a time, and others none")
+    columns = [np.array(column) for column in zip(*singles, strict=True)]
+    singles.clear()
+    return columns
+
+
+def _check(batch: list[np.ndarray], columns: list[np.ndarray], count: int) -> None:
+    *times, source, target = batch
+    if columns and len(batch) != len(columns):
+        raise _Breach("it gave some events a time, and others none")
+    for end in (source, target):
+        if end.dtype.kind not in "iu" or end.min() < 0 or end.max() > _LARGEST_NODE:
+            raise _Breach(f"its nodes must be whole numbers from 0 to {_LARGEST_NODE:,}")
+    if (loops := source == target).any():
+        first = loops.argmax()
+        raise _Breach(f"event {count + first + 1:,} is a self-loop of node {source[first]}")
+    for time in times:
+        if time.dtype.kind not in "iuf" or not np.isfinite(time).all():
+            raise _Breach("its times must be finite numbers")
+        if (time[1:] < time[:-1]).any() or (count and time[0] < columns[0][count - 1]):
+            raise _Breach("its times go backwards")
+
+
+def _with_room(
+    columns: list[np.ndarray], batch: list[np.ndarray], count: int, length: int
+) -> list[np.ndarray]:
+    """`columns`, whose first `count` items are in use, or longer copies of them."""
+    # A clock may start at the integer 0 and go on in fractions.
+    fractions = any(each.dtype.kind == "f" for each in columns[:1] + batch[:1])
+    kinds = [np.float64 if fractions else np.int64, np.int32, np.int32][-len(batch) :]
+    if columns and length <= len(columns[0]) and columns[0].dtype == kinds[0]:
+        return columns
+    longer = [event_array(max(length, 2 * count), kind) for kind in kinds]
+    for start, stop in spans(count, "Making room"):
+        for new, old in zip(longer, columns, strict=True):
+            new[start:stop] = old[start:stop]
+    return longer
+
+
+def _padded(table: np.ndarray, length: int) -> np.ndarray:
+    longer = np.zeros(length, table.dtype)
+    longer[: len(table)] = table
+    return longer

@@ -1,0 +1,90 @@
+"""Running a model: seeding it, stopping it, and recording how to repeat the run."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from eventlab import __version__
+from eventlab.generating.model import DEFAULT_EVENTS, Function, Model, find
+from eventlab.parameters import parse_count
+from eventlab.text import counted
+
+if TYPE_CHECKING:
+    from eventlab.log import EventLog
+
+
+def generate(
+    model: str | Model | Function, *, events: int | None = None, seed: int = 0, **parameters: Any
+) -> EventLog:
+    """Run a model, and give its log. A long log is kept on disk as it grows.
+
+    Args:
+        model: A registered name, or a function declared with `eventlab.generator`.
+        events: How many events to make. A growing model grows for as long as that takes; if
+            its size is given too, the run ends at whichever comes first. By default a growing
+            model runs to its size, and any other makes 100,000 events.
+        seed: With the parameters, it fixes the run.
+        parameters: The model's own, which `eventlab generate MODEL --help` lists.
+
+    >>> generate("attachment", nodes=100, m=1)
+    <EventLog: 99 directed events among 100 nodes>
+    """
+    import numpy as np
+
+    from eventlab.generating.collecting import collect
+    from eventlab.log import Origin
+
+    model = find(model)
+    seed = parse_count("seed", seed, at_least=0)
+    events = None if events is None else parse_count("events", events)
+    values = model.resolve(parameters)
+    unreached = {}
+    if model.size is None:
+        events = events or DEFAULT_EVENTS
+    elif model.size not in values:
+        default = model.parameters[model.size].default
+        if events is None:
+            values = model.resolve(values | {model.size: default})
+        else:
+            unreached[model.size] = default + 2 * events  # An event brings two nodes at most.
+
+    arguments = (np.random.default_rng(seed), events)[: 1 + model.takes_events]
+    log = collect(
+        lambda: model.function(*arguments, **values, **unreached),
+        model.name,
+        events,
+        expected=None if model.size in values else events,
+    )
+    made_by = {
+        "model": model.name,
+        "parameters": values,
+        "events": events or len(log),
+        "seed": seed,
+        "version": __version__,
+    }
+    settings = ", ".join(f"{name}={value}" for name, value in values.items())
+    remarks = []
+    if events and len(log) < events:
+        cause = f"reached {model.size}={values[model.size]}" if model.size in values else "ended"
+        remarks.append(f"The model {cause} after {counted(len(log), 'event')} of {events:,}.")
+    record = {"source": f"{model.name}({settings})", "made_by": made_by}
+    return replace(log, origin=Origin(record, tuple(remarks)))
+
+
+def option_for(parameter: str) -> str:
+    return "--" + parameter.replace("_", "-")
+
+
+def command_for(model_name: str, parameters: Mapping[str, Any], events: int, seed: int) -> str:
+    """The command line that repeats a run.
+
+    >>> command_for("urn", {"rho": 6, "strategy": "ssw"}, 1000, 7)
+    'eventlab generate urn --rho 6 --strategy ssw --events 1000 --seed 7 -o urn.parquet'
+    """
+    words = ["eventlab", "generate", model_name]
+    for name, value in {**parameters, "events": events, "seed": seed}.items():
+        words += [option_for(name), str(value)]
+    return shlex.join([*words, "-o", f"{model_name}.parquet"])

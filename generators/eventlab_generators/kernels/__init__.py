@@ -1,0 +1,1 @@
+"""The models' compiled loops, and the arrays that they work on."""

@@ -1,0 +1,152 @@
+"""Setting up the urn model's arrays, and keeping them large enough."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from eventlab import EventlabError
+from eventlab.runtime.memory import require_memory
+from eventlab_generators.kernels import urn_steps as steps
+from eventlab_generators.kernels.urn_steps import BLOCK, CALLER, ID, ROOM, START, USED, Draws
+
+_TALLY = np.dtype(
+    [
+        (name, np.int64)
+        for name in (
+            *("rho", "sliders", "distinct", "smallest"),  # Settings.
+            *("events", "rows", "urns", "pairs", "pool", "largest"),  # What is in use.
+            *("ticket", "tickets", "meeting", "meetings", "shelved"),  # Progress in a block.
+        )
+    ]
+)
+_SLIDERS = {"fs": 0, "asw": 1, "ssw": 2}
+
+#: The size of a run is foreseen once it has this many events, and again as it goes on.
+_PILOT = 1 << 17
+
+
+def run(
+    rng: np.random.Generator, events: int, rho: int, nu: int, strategy: str
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield at least `events` events."""
+    require_memory(8 * events, f"An urn run of {events:,} events", "Ask for fewer events.")
+    state = _State(events, rho, nu + 1, strategy)
+    stride = max(64, min(1 << 15, (1 << 25) // (nu + 1) ** 2))
+    done = 0
+    while done < events:
+        state.advance(rng, min(events, done + stride))
+        ends = state.draws.history[2 * done : 2 * state.tally.events]
+        yield ends[::2].copy(), ends[1::2].copy()
+        done = int(state.tally.events)
+
+
+class _State:
+    """Two urns that have not met, and whatever they grow into."""
+
+    def __init__(self, events: int, rho: int, width: int, strategy: str) -> None:
+        self.events, self.width, self.strategy = events, width, strategy
+        self.past: list[tuple[int, int]] = []
+        self.tally: Any = np.zeros(1, _TALLY).view(np.recarray)[0]
+        tally = self.tally
+        tally.rho, tally.sliders, tally.distinct = rho, _SLIDERS.get(strategy, 0), strategy == "wsw"
+        tally.rows, tally.urns = 4, 2
+
+        fresh = 2 + np.arange(2 * width, dtype=np.int32).reshape(2, width)
+        rows = np.full((4, 1 + width), -1, np.int32)
+        rows[:, 0], rows[:2, 1:], rows[2:, 1] = [0, 1, 0, 1], fresh, [1, 0]
+        urns = np.empty((2, 2), np.int32)
+        urns[:, ID], urns[:, CALLER] = [0, 1], -1
+        self.draws = Draws(
+            history=np.empty(2 * (events + BLOCK), np.int32),
+            rows=rows,
+            urns=urns,
+            urn_of=np.array([1, 2], np.int32),
+            met=np.zeros(0, np.int64),
+            tickets=np.zeros((BLOCK, 3), np.int64),
+            meetings=np.zeros((BLOCK + 1, 7), np.int64),
+        )
+        self.pool = np.zeros(0, np.int32)
+        self.per_urn = fresh if strategy in _SLIDERS else self._first_shelves(fresh)
+        self.spare = np.zeros(67, np.int64)
+        self.taken = np.zeros(width + 1, np.int64)
+        self.chances = np.zeros((2 * BLOCK, width + 2))
+        self._make_room()
+
+    def _first_shelves(self, fresh: np.ndarray) -> np.ndarray:
+        tally, shelves = self.tally, np.zeros((2, 4), np.int64)
+        room = max(16, 1 << (5 * self.width // 2).bit_length()) if self.strategy == "fsw" else 8
+        tally.smallest, tally.largest, tally.pool = room, room, 3 * room
+        shelves[:, START], shelves[:, ROOM] = [room, 2 * room], room
+        self.pool = np.full(3 * room, -1, np.int32)
+        for urn, start in enumerate(shelves[:, START]):
+            if self.strategy == "fsw":
+                for each in [1 - urn, *fresh[urn].tolist()]:
+                    shelves[urn, USED] += steps.add_id(self.pool, start, room, each)
+            else:
+                self.pool[start : start + 2], shelves[urn, USED] = [~urn, ~(urn + 2)], 2
+        return shelves
+
+    def advance(self, rng: np.random.Generator, stop: int) -> None:
+        """Go on until there are at least `stop` events."""
+        while True:
+            common = rng, self.tally, self.draws, stop, self.per_urn
+            if self.strategy in _SLIDERS:
+                steps.advance_windows(*common)
+            elif self.strategy == "fsw":
+                steps.advance_ids(*common, self.pool, self.spare, self.taken)
+            else:
+                steps.advance_balls(*common, self.pool, self.spare, self.taken, self.chances)
+            if self.tally.events >= stop:
+                self.past.append((int(self.tally.events), int(self.tally.rows)))
+                return
+            self._make_room()
+
+    def _growth(self) -> float:
+        """How many times its present size the run will have at its end, by Heaps' law so far."""
+        then, rows_then = self.past[len(self.past) // 4]
+        now, rows = int(self.tally.events), int(self.tally.rows)
+        exponent = math.log(rows / rows_then) / math.log(now / then)
+        return max(1, self.events / now) ** min(1, exponent)
+
+    def _make_room(self) -> None:
+        """Lengthen what is nearly full. Memory costs nothing until it is used, and copies do."""
+        tally, draws, width = self.tally, self.draws, self.width
+        ahead = min(64, self.events / max(1, tally.events))
+        if tally.events >= _PILOT:
+            ahead = self._growth()
+            used = 4 * (tally.rows * (width + 1) + tally.urns * (width + 8) + tally.pool)
+            require_memory(
+                (ahead - 1) * (used + 16 * tally.pairs) + 8 * (self.events - tally.events),
+                f"An urn run of {self.events:,} events",
+                "Ask for fewer events, or a lower nu.",
+            )
+        ahead *= 1.25
+        rows = _longer(draws.rows, tally.rows, ahead, 3 * BLOCK)
+        urns = _longer(draws.urns, tally.urns, ahead, BLOCK)
+        if max(tally.rows + 3 * BLOCK, 2 + (tally.urns + BLOCK) * width) >= 2**31:
+            raise EventlabError("The urns have outgrown 2^31 ids. Ask for fewer events.")
+        self.per_urn = _padded(self.per_urn, len(urns))
+        if len(self.pool):
+            self.pool = _longer(self.pool, tally.pool, ahead, 5 * tally.largest)
+        met = draws.met
+        if 2 * (tally.pairs + BLOCK) > len(met):
+            met = np.zeros(int(2 * (tally.pairs * ahead + 2 * BLOCK)), np.int64)
+            steps.move_pairs(draws.met, met)
+        urn_of = _padded(draws.urn_of, 2 + len(urns) * width)
+        self.draws = draws._replace(rows=rows, urns=urns, urn_of=urn_of, met=met)
+
+
+def _longer(array: np.ndarray, used: int, ahead: float, margin: int) -> np.ndarray:
+    if 1.1 * used + margin <= len(array):
+        return array
+    return _padded(array[:used], int(used * ahead) + 2 * margin)
+
+
+def _padded(array: np.ndarray, length: int) -> np.ndarray:
+    if length <= len(array):
+        return array
+    longer = np.zeros((length, *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    return longer

@@ -10,9 +10,14 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from eventlab.errors import Unsupported
+from eventlab.report.measured import describe
+from eventlab.report.reportable import plot
+from eventlab.report.terminal import as_text
+from eventlab.report.traces import curve_panels
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
 #: A curve: named columns of equal length. NaN marks a point that has no value.
 Columns = Mapping[str, Any]
@@ -133,6 +138,7 @@ class Measurement:
         settings: The observable's settings, filled in by `measure`.
         null: With `null=`, the band of a null model.
         per_node, per_edge: Columns for the node and edge tables. They are never saved in JSON.
+        name: The observable's name, filled in by the result that holds it.
     """
 
     estimates: dict[str, Estimate]
@@ -144,6 +150,19 @@ class Measurement:
     null: NullBand | None = None
     per_node: Columns = field(default_factory=dict, repr=False)
     per_edge: Columns = field(default_factory=dict, repr=False)
+    name: str = ""
+
+    def __str__(self) -> str:
+        return as_text(describe(self.name, self))
+
+    def _repr_html_(self) -> str:
+        from eventlab.report.page import as_fragment
+
+        return as_fragment(describe(self.name, self))
+
+    def plot(self, ax: Axes | None = None, figure: str | None = None) -> Axes:
+        """Draw the figure of this name, by default the first, on `ax` or on new axes."""
+        return plot(curve_panels({"": self}), ax, figure)
 
     @property
     def curves(self) -> dict[str, pd.DataFrame]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from eventlab import __version__
 from eventlab.errors import EventlabError, unknown_name
 from eventlab.measurement import Estimate, Measurement
+from eventlab.report import Block, Document, Reportable, measured
 from eventlab.runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ SIGNATURE = (
 
 
 @dataclass(eq=False, repr=False)
-class Result(Mapping[str, Measurement]):
+class Result(Mapping[str, Measurement], Reportable):
     """Each observable's `Measurement`, by name, and all that is needed to repeat them.
 
     Attributes:
@@ -51,6 +52,10 @@ class Result(Mapping[str, Measurement]):
     by_type: dict[str, Result] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
     network: Network | None = None
+
+    def __post_init__(self) -> None:
+        for name, measurement in self.observables.items():
+            measurement.name = name
 
     def __getitem__(self, name: str) -> Measurement:
         return self.observables[name]
@@ -82,6 +87,16 @@ class Result(Mapping[str, Measurement]):
         if name not in estimates:
             raise unknown_name("estimate", name, estimates)
         return estimates[name]
+
+    @property
+    def input_files(self) -> Sequence[PathLike]:
+        return self.network.log.origin.files if self.network else ()
+
+    def summary(self) -> list[Block]:
+        return measured.summary(self)
+
+    def document(self) -> Document:
+        return measured.document(self)
 
     def to_pandas(self) -> pd.DataFrame:
         """Every estimate, one to a row."""

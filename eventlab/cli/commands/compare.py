@@ -1,0 +1,60 @@
+"""`eventlab compare`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from eventlab.cli.console import say, showing_progress
+from eventlab.cli.options import Only, Settings, Threads, assignments
+from eventlab.cli.outputs import Outputs, takes_output_options
+from eventlab.cli.reading import takes_reading_options
+from eventlab.errors import EventlabError
+
+_KINDS = "a log, a saved result (.json) or published:NAME"
+
+
+@takes_reading_options
+@takes_output_options
+def compare(
+    log: Annotated[str, typer.Argument(metavar="LOG", help=f"The reference: {_KINDS}.")],
+    others: Annotated[list[str], typer.Argument(metavar="OTHER...", help=f"Each is {_KINDS}.")],
+    *,
+    only: Only = None,
+    settings: Settings = None,
+    match_size: Annotated[
+        bool, typer.Option("--match-size", help="Cut every log to the length of the shortest.")
+    ] = False,
+    seed: Annotated[
+        int | None,
+        typer.Option(
+            min=0, metavar="N", help="Fixes every random draw. Default: a saved result's, or 0."
+        ),
+    ] = None,
+    threads: Threads = None,
+    outputs: Outputs,
+    reading: dict[str, Any],
+) -> None:
+    """Compare logs with a reference: the paper's cost term by term, and every other estimate."""
+    from eventlab.comparing import running
+    from eventlab.comparing.references import as_reference
+    from eventlab.runtime.threads import using_threads
+
+    sources, given = [log, *others], assignments("--set", settings)
+    if sources.count("-") > 1:
+        raise EventlabError("Standard input can be read only once. Save the other log in a file.")
+    outputs.check(sources)
+    running.check_choice(only or None, given)
+    with showing_progress(), using_threads(threads):
+        sides = [as_reference(source, **reading) for source in sources]
+        outputs.check(path for side in sides for path in side.files)
+        comparison = running.compare(
+            *sides, only=only or None, settings=given, match_size=match_size, seed=seed
+        )
+    for side in sides:
+        for remark in side.log.origin.remarks if side.log else ():
+            say(remark)
+    outputs.deliver(comparison)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(compare)

@@ -1,0 +1,69 @@
+"""A document as one self-contained HTML page, and a summary as HTML for a notebook."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup
+
+from eventlab import __version__
+from eventlab.report.document import Block, Document
+from eventlab.runtime.progress import task
+from eventlab.text import printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_TAG = re.compile(r"<[^>]*>")
+
+
+@cache
+def _template(name: str) -> Template:
+    environment = Environment(
+        loader=PackageLoader("eventlab.report"),
+        autoescape=True,
+        finalize=lambda text: text if isinstance(text, Markup) else printable(text),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template(name)
+
+
+def as_fragment(blocks: Sequence[Block]) -> str:
+    return _template("notebook.html").render(blocks=blocks)
+
+
+def as_page(document: Document, drawings: Sequence[Markup] | None = None) -> str:
+    """The page. `drawings` has `inline(figure)` for each panel, if they are drawn already."""
+    if drawings is None:
+        from eventlab.report.canvas import house_style, sheet
+
+        drawings = []
+        with house_style(), task("Drawing figures", len(document.panels)) as progress:
+            for panel in document.panels:
+                drawings.append(inline(sheet(panel)))
+                progress.advance()
+    return _template("page.html").render(document=document, drawings=drawings, version=__version__)
+
+
+def inline(figure: Figure) -> Markup:
+    """The figure as an `<svg>` element. Matplotlib has escaped its text."""
+    from eventlab.report.canvas import encode
+
+    svg = encode(figure, "svg").decode()
+    svg = re.sub(r">\s+<", "><", svg[svg.index("<svg") :])
+    return Markup(_TAG.sub(_compact, svg))
+
+
+def _compact(tag: re.Match[str]) -> str:
+    """Drop what a page has no use for: groups' ids, which would repeat, and spare decimals."""
+    if tag[0].startswith("<g id="):
+        return re.sub(r' id="[^"]*"', "", tag[0])
+    if tag[0].startswith(("<use", "<path")):
+        return re.sub(r"(?<=\.\d\d)\d+| (?=\n)", "", tag[0])
+    return tag[0]

@@ -1,0 +1,182 @@
+"""The one plotter of curves: a measurement, its null band, or several logs overlaid."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
+from matplotlib.colors import ListedColormap, LogNorm, Normalize
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from eventlab.report.canvas import (
+    COLOURS,
+    DASHES,
+    MARKERS,
+    PLAIN,
+    cycled,
+    label_axes,
+    short,
+    tick_plainly,
+)
+from eventlab.report.document import Legend
+from eventlab.report.traces import Trace
+
+if TYPE_CHECKING:
+    from eventlab.measurement import Figure
+
+#: The most markers in a figure, and points in a line. They bound a page's size.
+_MARKERS, _VERTICES = 800, 600
+_INK, _GREY = "#111111", "#777777"
+_FIT = {"linestyle": (0, (4, 2)), "linewidth": 1.1, "zorder": 4}
+#: Viridis without its palest end, which is lost on white.
+_SHADES = ListedColormap(colormaps["viridis"](np.linspace(0, 0.9, 64)))
+
+
+def draw_traces(axes: Axes, figure: Figure, traces: list[Trace], overlay: bool) -> Legend:
+    label_axes(axes, figure.x_label, figure.y_label, figure.x_scale, figure.y_scale)
+    traces = _thinned(figure, traces)
+    return _draw_overlay(axes, traces) if overlay else _draw_one(axes, figure, traces)
+
+
+def _thinned(figure: Figure, traces: list[Trace]) -> list[Trace]:
+    """Share the markers out. What a short series does not need goes to the longer ones."""
+    thinned, spare = {}, _MARKERS
+    waiting = sum(each.series.style == "points" for each in traces)
+    for index, trace in sorted(enumerate(traces), key=lambda pair: len(pair[1].x)):
+        if trace.series.style == "points":
+            thinned[index] = trace.thinned(figure, spare // waiting)
+            spare, waiting = spare - len(thinned[index].x), waiting - 1
+        else:
+            thinned[index] = trace.thinned(figure, _VERTICES * (1 if trace.shade is None else 4))
+    return [thinned[index] for index in range(len(traces))]
+
+
+def _draw_one(axes: Axes, figure: Figure, traces: list[Trace]) -> Legend:
+    """Colour tells the series apart, and a fitted line takes that of the series before it."""
+    legend: Legend = {}
+    shaded = [each.shade for each in traces if each.shade is not None]
+    scale = _colour_scale(axes, np.concatenate(shaded), figure.by_label) if shaded else None
+    several = sum(each.series.style != "fit" and each.shade is None for each in traces) > 1
+    index, fits = -1, 0
+    for trace in traces:
+        if scale and trace.shade is not None:
+            artist = _draw_classes(axes, trace, scale.to_rgba(trace.shade))
+        elif trace.series.style == "fit":
+            dashes = {} if several or not fits else {"linestyle": cycled(DASHES[2:], fits - 1)}
+            artist = _draw(axes, trace, cycled(COLOURS, index) if several else _INK, **dashes)
+            fits += 1
+        else:
+            index += 1
+            colour = cycled(COLOURS, index + bool(scale))
+            artist = _draw(axes, trace, colour, index)
+        if trace.series.label:
+            legend.setdefault(trace.series.label, artist)
+        if trace.band is not None:
+            _draw_band(axes, trace, colour if several and trace.shade is None else _GREY)
+    if null := next((each.null for each in traces if each.null), None):
+        legend[f"null “{null}”, 95% band"] = Patch(color=_GREY, alpha=0.3, linewidth=0)
+    return legend
+
+
+def _draw_overlay(axes: Axes, traces: list[Trace]) -> Legend:
+    """Colour tells the logs apart or, where each has several series, the series.
+
+    Then the first log is drawn in markers and the others in lines, as data and models are.
+    """
+    main = [each for each in traces if each.series.style != "fit" and each.shade is None]
+    kinds = {(each.series.curve, each.series.y): each.series for each in main}
+    logs: Legend = {}
+    if len(kinds) <= 1:
+        for trace in traces:
+            colour = cycled(COLOURS, trace.side)
+            if trace.shade is None:
+                artist = _draw(axes, trace, colour, trace.side)
+            else:
+                artist = _draw_classes(axes, trace, colour, trace.side, 0.25 if main else 0.6)
+            if trace.series.style != "fit" and (trace.shade is None or trace.log not in logs):
+                logs[trace.log] = artist
+        if any(each.series.style == "fit" for each in traces):
+            logs["fitted"] = Line2D([], [], color=_GREY, **_FIT)
+        return logs
+    legend: Legend = {}
+    for trace in main:
+        colour = cycled(COLOURS, list(kinds).index((trace.series.curve, trace.series.y)))
+        style = _side_style(trace.side)
+        axes.plot(trace.x, trace.y, color=colour, **style)
+        series = kinds[trace.series.curve, trace.series.y]
+        legend.setdefault(series.label or series.y, Patch(color=colour))
+        logs.setdefault(trace.log, Line2D([], [], color=_INK, **style))
+    return legend | logs
+
+
+def _side_style(side: int) -> dict[str, Any]:
+    if side:
+        return {"linestyle": cycled(DASHES, side - 1), "linewidth": 1.2 + (side - 1) // len(DASHES)}
+    return {"linestyle": "", "marker": "o", "markersize": 3, "markeredgewidth": 0, "alpha": 0.8}
+
+
+def _draw(axes: Axes, trace: Trace, colour: str, variant: int = 0, **changes: Any) -> Line2D:
+    kind = trace.series.style
+    style: dict[str, Any] = {"linestyle": cycled(DASHES, variant), "linewidth": 1.4, "zorder": 3}
+    if kind == "fit":
+        style = dict(_FIT)
+    elif kind == "points" or np.isfinite(trace.y).sum() == 1:
+        size = 4.2 if len(trace.x) < 50 else 3.2
+        style |= {"linestyle": "", "marker": cycled(MARKERS, variant), "markersize": size}
+        style |= {"markeredgewidth": 0, "alpha": 0.85}
+    elif kind == "steps":
+        style["drawstyle"] = "steps-mid"
+    return axes.plot(trace.x, trace.y, color=colour, **style | changes)[0]
+
+
+def _draw_classes(
+    axes: Axes, trace: Trace, colours: Any, variant: int = 0, alpha: float = 0.8
+) -> Line2D:
+    """Draw a series whose points fall into classes, and give its key for the legend."""
+    assert trace.shade is not None
+    one_colour = isinstance(colours, str)
+    key = colours if one_colour else _GREY
+    if trace.series.style == "points":
+        marker = cycled(MARKERS, variant)
+        axes.scatter(trace.x, trace.y, 7, colours, marker=marker, alpha=alpha, linewidths=0)
+        return Line2D([], [], color=key, linestyle="", marker=marker, markersize=3)
+    rows = [np.flatnonzero(trace.shade == each) for each in np.unique(trace.shade)]
+    lines = [np.column_stack([trace.x[each], trace.y[each]]) for each in rows]
+    style = _FIT if trace.series.style == "fit" else {"linewidth": 1.0}
+    colours = colours if one_colour else colours[[each[0] for each in rows]]
+    axes.add_collection(LineCollection(lines, colors=colours, alpha=alpha, **style))
+    axes.autoscale_view()
+    return Line2D([], [], color=key, **style)
+
+
+def _draw_band(axes: Axes, trace: Trace, colour: str) -> None:
+    assert trace.band is not None
+    low, high = trace.band
+    if axes.get_yscale() == "log":  # A band that reaches 0 runs off the foot of the axes.
+        high = np.where(high > 0, high, np.nan)
+        foot = np.nanmin([np.nanmin(trace.y), *high, *low[low > 0]])
+        low = np.where(low > 0, low, foot / 2)
+    if trace.shade is not None:
+        axes.vlines(trace.x, low, high, colors=colour, alpha=0.3, linewidth=1.5, zorder=0.5)
+    else:
+        order = np.argsort(trace.x, kind="stable")
+        bounds = trace.x[order], low[order], high[order]
+        axes.fill_between(*bounds, color=colour, alpha=0.3, linewidth=0.8, zorder=0.5)
+
+
+def _colour_scale(axes: Axes, values: np.ndarray, label: str) -> ScalarMappable:
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    spread = LogNorm if low > 0 and high > 50 * low else Normalize
+    scale = ScalarMappable(spread(low, high), _SHADES)
+    bar = axes.figure.colorbar(scale, ax=axes, pad=0.03, fraction=0.16, aspect=25)
+    bar.outline.set_visible(False)
+    assert bar.solids is not None
+    bar.solids.set(rasterized=False, edgecolor="face")
+    bar.set_label(short(label), fontsize="small", **PLAIN)
+    tick_plainly(bar.ax.yaxis)
+    return scale

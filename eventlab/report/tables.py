@@ -1,0 +1,86 @@
+"""Estimates in words and in tables."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import TYPE_CHECKING
+
+from eventlab.errors import EventlabError
+from eventlab.report.document import Table
+from eventlab.text import number
+
+if TYPE_CHECKING:
+    from eventlab.measurement import Estimate
+    from eventlab.observing import Observable
+
+_LIMITS = {None: "", "at most": "≤ ", "at least": "≥ "}
+
+
+def shown(estimate: Estimate | None) -> str:
+    """An estimate with its error, both to the same decimal place.
+
+    >>> from eventlab import Estimate
+    >>> [shown(Estimate(*each)) for each in [(1.49612, 0.1034), (0.09429, 0.0012), (26141,)]]
+    ['1.50 ± 0.10', '0.0943 ± 0.0012', '26,141']
+    """
+    if estimate is None or estimate.value is None:
+        return "–"
+    value, error = estimate.value, estimate.error
+    if estimate.limit or not error:
+        return _LIMITS[estimate.limit] + number(value)
+    decimals = min(max(1 - math.floor(math.log10(abs(error))), 0), 6)
+    return f"{value:z,.{decimals}f} ± {error:,.{decimals}f}"
+
+
+@cache
+def declared(name: str) -> Observable | None:
+    """The observable of this name. A saved result may hold one that is not installed here."""
+    from eventlab import observables
+
+    try:
+        return observables.find(name)
+    except EventlabError:
+        return None
+
+
+def meaning(name: str) -> str:
+    """A few words for an estimate such as "closure.old_open", where its observable gives any."""
+    observable, _, estimate = name.partition(".")
+    found = declared(observable)
+    return found.estimates.get(estimate, "") if found else ""
+
+
+def side_by_side(
+    sides: Mapping[str, Mapping[str, Estimate]],
+    names: Iterable[str] | None = None,
+    caption: str = "",
+) -> Table:
+    """A column for each side, and a row for each of `names` (by default, all) that any side has."""
+    if names is None:
+        names = dict.fromkeys(name for estimates in sides.values() for name in estimates)
+    rows = [[name, *(shown(each.get(name)) for each in sides.values())] for name in names]
+    rows = [row for row in rows if set(row[1:]) != {shown(None)}]
+    return Table(["estimate", *sides], rows, "l" + "r" * len(sides), caption)
+
+
+def listed(items: Iterable[str]) -> str:
+    """
+    >>> listed("a"), listed("ab"), listed("abc")
+    ('a', 'a and b', 'a, b and c')
+    """
+    *most, last = items
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def sentence(text: str) -> str:
+    """`text` with a capital and a full stop. A symbol or a name that opens it keeps its case.
+
+    >>> sentence("hubs avoid hubs"), sentence("β is 0.5."), sentence("a.csv differs")
+    ('Hubs avoid hubs.', 'β is 0.5.', 'a.csv differs.')
+    """
+    word = text.partition(" ")[0].rstrip(",:;").replace("-", "")
+    if word.isascii() and word.isalpha() and (len(word) > 1 or word == "a"):
+        text = text[0].upper() + text[1:]
+    return text if text.endswith((".", "?", "!")) else f"{text}."

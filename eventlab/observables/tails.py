@@ -91,7 +91,7 @@ def _measure(network: Network, quantity: str, replicas: int) -> Measurement:
         return Measurement(
             dict.fromkeys(names, Estimate.missing(reason)),
             _curves(quantity, sample, None),
-            [f"No power law can be fitted to the {plural}: that {reason}."],
+            [f"No power law can be fitted to the {plural}: that {reason}"],
             _figures(quantity),
         )
 
@@ -103,7 +103,7 @@ def _measure(network: Network, quantity: str, replicas: int) -> Measurement:
     share = percent(law.size / sample.counts.sum())
     finding = (
         f"{plural.capitalize()} from {xmin.value:,} on ({share} of them) have exponent "
-        f"{number(law.exponent)}. A power law is {_verdict(p)}; {_rivals(ratios)}."
+        f"{number(law.exponent)}. A power law is {_verdict(p)}; {_rivals(ratios)}"
     )
     thin = f"Only {law.size} {plural} lie in the tail: too few to trust its exponent or its test."
     return Measurement(
@@ -158,7 +158,7 @@ def _headline(estimates: dict[str, Estimate]) -> str:
     assert exponent is not None
     return (
         f"A power law for degrees is {_verdict(estimates['degree_p'])}: exponent "
-        f"{number(exponent)} from k = {xmin:,}, {'dense' if exponent <= 2 else 'sparse'}."
+        f"{number(exponent)} from k = {xmin:,}, {'dense' if exponent <= 2 else 'sparse'}"
     )
 
 

@@ -1,0 +1,142 @@
+"""Whether nodes make their new edges steadily or in bursts."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+
+from eventlab.estimators.bins import binned_means
+from eventlab.estimators.densities import log_binned_density
+from eventlab.estimators.errors import mean_estimate
+from eventlab.measurement import Columns, Estimate, Figure, Measurement, Series
+from eventlab.network import Network
+from eventlab.network.novelty import ZERO_POWER, shuffled_crowding, trace_novelty
+from eventlab.observing import observable
+from eventlab.parameters import Parameter
+from eventlab.text import number, percent
+
+_ENTROPY_FIGURE = Figure(
+    name="entropy",
+    title="How evenly new edges are spread",
+    curve="entropy",
+    x="degree",
+    series=(Series("entropy", "observed"), Series("shuffled", "events shuffled", "line")),
+    x_label="final degree k",
+    y_label="entropy / log k",
+    caption="1 is a perfectly even spread over a node's events. Points below the line mean that "
+    "new edges cluster more than they would in a random order.",
+    y_scale="linear",
+)
+
+
+@observable(
+    estimates={
+        "entropy": "how evenly new edges are spread over a node's events, from 0 to 1",
+        "shuffled_entropy": "the same, with each node's events in random order",
+        "burstiness": "(sd − mean)/(sd + mean) of the gaps between a node's new edges",
+    },
+    position=150,
+)
+def bursts(
+    network: Network,
+    *,
+    least_degree: Annotated[int, Parameter("Leave out nodes below this degree.", at_least=2)] = 2,
+) -> Measurement:
+    """The gaps between a node's new edges, and the entropy of their spread over its events.
+
+    The entropy is that of Tria et al. (2014), and the burstiness that of Goh and Barabási (2008).
+    """
+    novelty = trace_novelty(network)
+    used = network.graph.degree >= least_degree
+    degree, events = network.graph.degree[used], network.graph.strength[used]
+    count = novelty.count[used]
+    entropy, shuffled = (
+        (np.log(count) - crowding / count) / np.log(degree)
+        for crowding in (novelty.crowding[used], shuffled_crowding(events, count, degree))
+    )
+    spaced = used & (novelty.count > 2)
+    mean = novelty.gap_sum[spaced] / (novelty.count[spaced] - 1)
+    variance = novelty.gap_squares[spaced] / (novelty.count[spaced] - 1) - mean**2
+    deviation = np.sqrt(np.maximum(variance, 0))
+
+    result = Measurement(
+        {
+            "entropy": _mean(entropy, least_degree),
+            "shuffled_entropy": _mean(shuffled, least_degree),
+            "burstiness": _mean((deviation - mean) / (deviation + mean), max(3, least_degree)),
+        }
+    )
+    if not used.any():
+        return result
+    points = binned_means(degree, entropy)
+    result.columns["entropy"] = {
+        "degree": points["x"],
+        "entropy": points["y"],
+        "shuffled": binned_means(degree, shuffled)["y"],
+        "nodes": points["count"],
+    }
+    figures = [_ENTROPY_FIGURE]
+    for (name, unit), counts in zip(_units(network).items(), novelty.gaps, strict=False):
+        if counts[1:].any():
+            result.columns[name] = _density(counts, whole=name != "clock_gaps")
+            figures.append(_gap_figure(name, unit))
+        if counts[0]:
+            zero = percent(counts[0] / counts.sum())
+            result.notes.append(f"In {unit}, {zero} of gaps are 0; their curve leaves those out.")
+    if network.log.group is not None:
+        result.notes.append("A group's new edges come at once, which is itself a burst.")
+    result.figures = figures
+    result.findings = _findings(result.estimates, _mean(entropy - shuffled, least_degree))
+    return result
+
+
+def _mean(values: np.ndarray, least_degree: int) -> Estimate:
+    if not len(values):
+        return Estimate.missing(f"needs a node with {least_degree} partners")
+    return mean_estimate(values)
+
+
+def _findings(estimates: dict[str, Estimate], excess: Estimate) -> list[str]:
+    assert excess.value is not None
+    if not excess.error or abs(excess.value) <= 2 * excess.error + 1e-9:
+        verdict = "are spread much as by chance"
+    else:
+        verdict = "come in bursts" if excess.value < 0 else "are spread more evenly than by chance"
+    entropy, shuffled, burstiness = (each.value for each in estimates.values())
+    findings = [f"New edges {verdict}: entropy {number(entropy)}, and {number(shuffled)} shuffled"]
+    if burstiness is not None:
+        findings.append(
+            f"The gaps between a node's new edges have burstiness {number(burstiness)}, on a scale "
+            "from −1 (all equal) to 1. Short histories and few repeated contacts both lower it"
+        )
+    return findings
+
+
+def _units(network: Network) -> dict[str, str]:
+    """The curves of gaps that this log has, in the order of `Novelty.gaps`."""
+    units = {"own_gaps": "the node's own events", "intrinsic_gaps": "intrinsic time"}
+    if (time := network.log.time) is not None:
+        units["clock_gaps"] = "seconds" if time.dtype.kind == "M" else "clock time"
+    return units
+
+
+def _density(counts: np.ndarray, *, whole: bool) -> Columns:
+    used = np.flatnonzero(counts[1:]) + 1
+    low, counts = 2.0 ** (used - ZERO_POWER), counts[used]
+    if whole:
+        return log_binned_density(low, counts, base=2)
+    return {"x": low * math.sqrt(2), "density": counts / low / counts.sum(), "count": counts}
+
+
+def _gap_figure(name: str, unit: str) -> Figure:
+    return Figure(
+        name=name,
+        title=f"Gaps between new edges, in {unit}",
+        curve=name,
+        x="x",
+        series=(Series("density", "gaps"),),
+        x_label=f"gap, in {unit}",
+        y_label="probability density",
+        caption="The gaps of all nodes together. A broad tail comes from bursts, but also from "
+        "nodes that differ in pace.",
+    )

@@ -1,0 +1,87 @@
+"""Groups of nodes among which a random walk lingers."""
+
+from typing import Annotated
+
+import numpy as np
+
+from eventlab.estimators.densities import log_binned_density
+from eventlab.measurement import Estimate, Figure, Measurement, Series
+from eventlab.network import Network
+from eventlab.network.partitions import (
+    description_length,
+    infomap_partitions,
+    modularity,
+    number_by_size,
+)
+from eventlab.network.sampling import MOST_NODES, SampleSize, sample
+from eventlab.observing import observable
+from eventlab.parameters import Parameter
+from eventlab.runtime.progress import spans
+from eventlab.text import counted, number, percent
+
+_FIGURE = Figure(
+    name="sizes",
+    title="Sizes of communities",
+    curve="sizes",
+    x="x",
+    series=(Series("density", "communities"),),
+    x_label="community size r",
+    y_label="P(r)",
+    caption="The probability of each size, in logarithmic bins. Every small component is a "
+    "community of its own, which raises the left end.",
+)
+
+
+@observable(
+    estimates={
+        "modularity": "weight inside communities, beyond what strengths alone would put there",
+        "count": "communities that Infomap finds",
+    },
+    position=160,
+    slow=True,
+)
+def communities(
+    network: Network,
+    *,
+    trials: Annotated[int, Parameter("Keep the best of this many.", at_least=1, at_most=1000)] = 10,
+    nodes: SampleSize = MOST_NODES,
+) -> Measurement:
+    """Communities by two-level Infomap, and their weighted modularity.
+
+    The best trial has the shortest description (Rosvall and Bergstrom 2008). Errors are standard
+    deviations over the trials.
+    """
+    chosen = network.derive(sample, nodes)
+    graph = chosen.graph
+    first = int(network.rng("Infomap").integers(1, 1 << 30))
+    found = infomap_partitions(graph, list(range(first, first + trials)))
+    scores = np.zeros((trials, 3))
+    for trial, _ in spans(trials, "Scoring communities", 1):
+        each = found[trial]
+        scores[trial] = (
+            description_length(graph, each),
+            modularity(graph, each),
+            len(np.unique(each)),
+        )
+    best = scores[:, 0].argmin()
+    _, modularity_error, count_error = scores.std(axis=0, ddof=1) if trials > 1 else [None] * 3
+    community = number_by_size(found[best])
+    size = np.bincount(community)
+
+    where = "the sample" if chosen.notes else "the nodes"
+    return Measurement(
+        {
+            "modularity": Estimate(scores[best, 1], modularity_error),
+            "count": Estimate(len(size), count_error),
+        },
+        {"sizes": log_binned_density(*np.unique(size, return_counts=True))},
+        [
+            f"{counted(len(size), 'community', 'communities')} with modularity "
+            f"{number(scores[best, 1])}; the largest holds {percent(size[0] / graph.nodes)} "
+            f"of {where}",
+            "Sparse random graphs have a high modularity too: the rewire null shows how high",
+        ],
+        [_FIGURE],
+        chosen.notes,
+        per_node={"community": chosen.spread(community)},
+    )

@@ -1,0 +1,166 @@
+"""Groups with a dense core, and a periphery that is linked to the core more than to itself."""
+
+import math
+from functools import partial
+from typing import Annotated
+
+import numpy as np
+
+from eventlab.estimators.densities import log_binned_density
+from eventlab.estimators.errors import mean_estimate
+from eventlab.estimators.significance import discoveries, size_matched_p
+from eventlab.measurement import Estimate, Figure, Measurement, Series
+from eventlab.network import Graph, Network
+from eventlab.network.cores import Pairs, find_pairs
+from eventlab.network.partitions import number_by_size
+from eventlab.network.rewiring import rewire
+from eventlab.network.sampling import MOST_NODES, SampleSize, sample
+from eventlab.observing import observable
+from eventlab.parameters import Parameter
+from eventlab.runtime.progress import task
+from eventlab.runtime.threads import parallel_map
+from eventlab.text import counted, number, percent
+
+_LEAST_NODES = 3
+_MOST_LISTED = 2000
+
+_FIGURES = (
+    Figure(
+        name="core_shares",
+        title="Share of core nodes in a pair",
+        curve="core_shares",
+        x="core_share",
+        series=(Series("share", "pairs", "steps"),),
+        x_label="share of core nodes",
+        y_label="share of pairs",
+        caption="Over the pairs with at least 3 nodes. Stars lie to the left, and evenly knit "
+        "groups to the right. Small pairs make the spikes at 1/4, 1/3 and 1/2.",
+        x_scale="linear",
+        y_scale="linear",
+    ),
+    Figure(
+        name="sizes",
+        title="Sizes of core–periphery pairs",
+        curve="sizes",
+        x="x",
+        series=(Series("density", "pairs"),),
+        x_label="nodes in a pair",
+        y_label="probability",
+        caption="The probability of each size, in logarithmic bins, significant or not.",
+    ),
+)
+
+
+@observable(
+    estimates={
+        "quality": "Q: weight that touches a core within its pair, beyond chance",
+        "core_share": "mean share of core nodes in a pair of at least 3 nodes",
+        "pairs": "core–periphery pairs found",
+        "significant_pairs": "pairs that beat those of like size in rewired graphs",
+    },
+    position=170,
+    slow=True,
+)
+def core_periphery(
+    network: Network,
+    *,
+    runs: Annotated[int, Parameter("Keep the best of this many searches.", at_least=1)] = 10,
+    test: Annotated[bool, Parameter("Whether to test the pairs against rewired graphs.")] = True,
+    rewirings: Annotated[
+        int, Parameter("How many graphs to rewire; 0 chooses by the graph's size.", at_least=0)
+    ] = 0,
+    level: Annotated[float, Parameter("The false discovery rate.", above=0, below=1)] = 0.05,
+    nodes: SampleSize = MOST_NODES,
+) -> Measurement:
+    """Core–periphery pairs by the method of Kojaku and Masuda, and their significance.
+
+    The errors of Q and of the number of pairs are standard deviations over the runs.
+    """
+    chosen = network.derive(sample, nodes)
+    with task("Finding cores"):
+        found = find_pairs(chosen.graph, runs, partial(network.rng, "cores"))
+    best = found[0]
+    pair = number_by_size(best.pair)
+    size, quality = np.bincount(pair), np.zeros(pair.max() + 1)
+    quality[pair] = best.quality[best.pair]
+    core_share = np.bincount(pair, best.core) / size
+    shares = core_share[size >= _LEAST_NODES]
+
+    def best_run(values: list[float]) -> Estimate:
+        return Estimate(values[0], float(np.std(values, ddof=1)) if runs > 1 else None)
+
+    estimates = {
+        "quality": best_run([each.quality.sum() for each in found]),
+        "core_share": Estimate.missing(f"needs a pair with {_LEAST_NODES} nodes"),
+        "pairs": best_run([len(_in_use(each)[0]) for each in found]),
+        "significant_pairs": Estimate.missing("needs the setting test=true"),
+    }
+    table = {"pair": np.arange(len(size)), "size": size, "core_share": core_share, "q": quality}
+    result = Measurement(
+        estimates,
+        {"sizes": log_binned_density(*np.unique(size, return_counts=True))},
+        figures=_FIGURES[1:],
+        notes=chosen.notes,
+        per_node={
+            "core_pair": chosen.spread(pair),
+            "core_role": chosen.spread(np.where(best.core, "core", "periphery")),
+        },
+    )
+    headline = f"{counted(len(size), 'core–periphery pair')}, Q = {number(quality.sum())}"
+    if len(shares):
+        estimates["core_share"] = mean_estimate(shares)
+        counts = np.bincount((shares * 20 + 0.5).astype(int), minlength=21)
+        result.columns["core_shares"] = {
+            "core_share": np.arange(21) / 20,
+            "share": counts / len(shares),
+        }
+        result.figures = _FIGURES
+        headline += f", on average {percent(shares.mean())} core"
+    if test:
+        rewirings = rewirings or _enough_rewirings(chosen.graph, len(size))
+        p = size_matched_p(quality, size, *_null_pairs(network, chosen.graph, runs, rewirings))
+        significant = discoveries(p, level)
+        table |= {"p": p, "significant": significant.astype(int)}
+        result.per_node = {**result.per_node, "core_p": chosen.spread(p[pair])}
+        estimates["significant_pairs"] = Estimate(significant.sum())
+        headline += f"; {significant.sum():,} significant"
+        result.findings.append(
+            f"Random graphs have such pairs too. Against {counted(rewirings, 'rewired graph')}, "
+            f"{percent((p <= level).mean())} of pairs have p ≤ {level:g}. Those that are "
+            f"significant at that false discovery rate hold {percent(significant[pair].mean())} "
+            "of the nodes"
+        )
+    result.findings.insert(0, headline + (", in a sample" if chosen.notes else ""))
+    result.columns["pairs"] = {name: column[:_MOST_LISTED] for name, column in table.items()}
+    if len(size) > _MOST_LISTED:
+        result.notes.append(
+            f"The curve of pairs lists the {_MOST_LISTED:,} largest; the node table has them all."
+        )
+    return result
+
+
+def _in_use(pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
+    """The quality and the size of each pair that has nodes."""
+    size = np.bincount(pairs.pair, minlength=len(pairs.quality))
+    return pairs.quality[size > 0], size[size > 0]
+
+
+def _enough_rewirings(graph: Graph, pairs: int) -> int:
+    """Many where they are cheap, and few where each gives many pairs to compare with."""
+    return max(2, min(100_000 // graph.edges, 50), min(math.ceil(400 / pairs), 10))
+
+
+def _null_pairs(
+    network: Network, graph: Graph, runs: int, rewirings: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The qualities and sizes that the very same search finds in rewired graphs."""
+
+    def search(replica: int) -> tuple[np.ndarray, np.ndarray]:
+        rewired = rewire(graph, network.rng("rewiring for cores", replica), directed=False)
+        best = find_pairs(rewired, runs, partial(network.rng, f"cores of rewiring {replica}"))[0]
+        progress.advance()
+        return _in_use(best)
+
+    with task("Testing cores", rewirings) as progress:
+        qualities, sizes = zip(*parallel_map(search, range(rewirings)), strict=True)
+    return np.concatenate(qualities), np.concatenate(sizes)

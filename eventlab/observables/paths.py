@@ -1,0 +1,122 @@
+"""How many steps apart nodes lie."""
+
+import math
+from collections.abc import Callable
+from typing import Annotated
+
+import numpy as np
+
+from eventlab.estimators.errors import jackknife_error
+from eventlab.measurement import Estimate, Figure, Measurement, Series
+from eventlab.network import Network
+from eventlab.network.distances import MOST_SOURCES, count_distances
+from eventlab.network.partitions import components
+from eventlab.observing import observable
+from eventlab.parameters import Parameter
+from eventlab.runtime.progress import task
+from eventlab.runtime.threads import parallel_map
+from eventlab.text import number, percent
+
+_LEAST_BATCHES = 16
+_MOST_POINTS = 500
+
+_FIGURE = Figure(
+    name="distances",
+    title="Distances in the largest component",
+    curve="distances",
+    x="distance",
+    series=(Series("share", "at this distance", "line"), Series("within", "within it", "line")),
+    x_label="distance in steps",
+    y_label="share of pairs of nodes",
+    caption="A narrow peak at a few steps marks a small world. The effective diameter is where "
+    "the running share passes 0.9.",
+    x_scale="linear",
+    y_scale="linear",
+)
+
+
+@observable(
+    estimates={
+        "mean_distance": "mean number of steps between two nodes of the largest component",
+        "effective_diameter": "steps within which 90% of those pairs lie",
+        "giant_share": "share of the nodes that lie in the largest component",
+    },
+    position=140,
+)
+def paths(
+    network: Network,
+    *,
+    exact_up_to: Annotated[
+        int, Parameter("Search from every node of a component up to this size.", at_least=0)
+    ] = 5000,
+    sources: Annotated[
+        int, Parameter("How many nodes to search from in a larger one.", at_least=2)
+    ] = 1024,
+) -> Measurement:
+    """Shortest paths in the largest component, ignoring direction and weight."""
+    component = components(network.graph)
+    giant = np.flatnonzero(component == np.bincount(component).argmax())
+    chosen = giant
+    if len(giant) > max(exact_up_to, sources):
+        chosen = network.rng("sources of paths").choice(giant, sources, replace=False)
+    batches = _search_from(network, chosen)
+    counts = np.zeros(max(map(len, batches)))
+    for batch in batches:
+        counts[: len(batch)] += batch
+
+    def estimate(statistic: Callable[[np.ndarray], float]) -> Estimate:
+        # A jackknife over the batches, which shrinks to 0 as the sources take in every node.
+        others = [
+            statistic(counts - np.pad(each, (0, len(counts) - len(each)))) for each in batches
+        ]
+        error = jackknife_error(np.array(others)) * math.sqrt(1 - len(chosen) / len(giant))
+        return Estimate(statistic(counts), error)
+
+    mean, diameter = estimate(_mean), estimate(_effective_diameter)
+    share = len(giant) / network.nodes
+    shown = np.linspace(0, len(counts) - 1, min(len(counts), _MOST_POINTS)).round().astype(int)
+    curve = {
+        "distance": shown + 1,
+        "share": counts[shown] / counts.sum(),
+        "within": counts.cumsum()[shown] / counts.sum(),
+    }
+    sampled = f"Distances are from {len(chosen):,} random nodes of {len(giant):,} to all others."
+    return Measurement(
+        {
+            "mean_distance": mean,
+            "effective_diameter": diameter,
+            "giant_share": Estimate(share, 0.0),
+        },
+        {"distances": curve},
+        [
+            f"The largest component holds {percent(share)} of nodes, "
+            f"{number(mean.value)} steps apart on average",
+            f"Nine in ten of its pairs lie within {number(diameter.value)} steps",
+        ],
+        [_FIGURE],
+        [sampled] if len(chosen) < len(giant) else [],
+    )
+
+
+def _search_from(network: Network, sources: np.ndarray) -> list[np.ndarray]:
+    """For each batch of sources, the numbers of nodes at distance 1, 2, …"""
+    adjacency = network.graph.adjacency
+    count = max(min(_LEAST_BATCHES, len(sources)), math.ceil(len(sources) / MOST_SOURCES))
+
+    def search(batch: np.ndarray) -> np.ndarray:
+        counts = count_distances(adjacency, batch)
+        progress.advance()
+        return counts[1:]
+
+    with task("Finding shortest paths", count) as progress:
+        return parallel_map(search, np.array_split(sources, count))
+
+
+def _mean(counts: np.ndarray) -> float:
+    return float(np.average(np.arange(1, len(counts) + 1), weights=counts))
+
+
+def _effective_diameter(counts: np.ndarray) -> float:
+    """Where the share of pairs within d steps reaches 0.9, on straight lines between whole d."""
+    within = np.append(0, counts.cumsum()) / counts.sum()
+    return float(np.interp(0.9, within, np.arange(len(within))))

@@ -30,7 +30,7 @@ def number_in_place(source: np.ndarray, target: np.ndarray) -> np.ndarray:
         ends = source[start:stop], target[start:stop]
         number_of = _with_room(number_of, 1 + int(max(ends[0].max(), ends[1].max())))
         code_of = _with_room(code_of, min(len(number_of), nodes + 2 * (stop - start)))
-        nodes = _renumber(*ends, number_of, code_of, nodes)
+        nodes = renumber(*ends, number_of, code_of, nodes)
     return code_of[:nodes].copy()
 
 
@@ -43,7 +43,7 @@ def _with_room(table: np.ndarray, length: int) -> np.ndarray:
 
 
 @kernel
-def _renumber(
+def renumber(
     source: np.ndarray, target: np.ndarray, number_of: np.ndarray, code_of: np.ndarray, nodes: int
 ) -> int:
     # number_of holds a node's number plus one, so that 0 means unseen.

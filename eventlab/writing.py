@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import gzip
 import json
 import sys
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from io import BytesIO
+from typing import IO, TYPE_CHECKING
 
-from eventlab import __version__
 from eventlab.errors import EventlabError
-from eventlab.reading.native import COLUMNS, FORMAT, METADATA_KEY
+from eventlab.reading.native import COLUMNS, METADATA_KEY, metadata_of, stored_rows
 from eventlab.runtime.files import PathLike, check_output, whole_file
 from eventlab.runtime.progress import spans
 
@@ -52,8 +50,10 @@ def write(log: EventLog, path: PathLike) -> list[str]:
             _write_parquet(log, file)
             return []
         if name.endswith(".gz"):
+            from isal import igzip
+
             # No name and no date in the header, so that the same log gives the same bytes.
-            with gzip.GzipFile("", "wb", 1, file, mtime=0) as packed:
+            with igzip.IGzipFile("", "wb", 1, file, mtime=0) as packed:
                 packed.writelines(_csv(log))
         else:
             file.writelines(_csv(log))
@@ -75,26 +75,10 @@ def _print(text: bytes) -> None:
 
 
 def _batches(log: EventLog) -> Iterator[pl.DataFrame]:
-    """The events under their ids. Unlike `to_polars`, this leaves integer ids as integers."""
-    import numpy as np
-    import polars as pl
-
-    for start, stop in spans(len(log) or 1, "Writing", _BATCH):
-        part = slice(start, min(stop, len(log)))
-        time = np.arange(start + 1, part.stop + 1) if log.time is None else log.time[part]
-        columns: dict[str, Any] = {"time": time}
-        for name, nodes in (("source", log.source[part]), ("target", log.target[part])):
-            columns[name] = nodes if log.labels is None else log.labels.gather(nodes)
-        if log.group is not None:
-            columns["group"] = log.group[part]
-        if log.type is not None:
-            columns["type"] = pl.Series(log.type_names, dtype=pl.String).gather(log.type[part])
-        yield pl.DataFrame(columns)
+    return (stored_rows(log, *span) for span in spans(len(log) or 1, "Writing", _BATCH))
 
 
 def _csv(log: EventLog) -> Iterator[bytes]:
-    from io import BytesIO
-
     yield ",".join(COLUMNS).encode() + b"\n"
     for batch in _batches(log):
         text = BytesIO()
@@ -117,14 +101,6 @@ def _write_parquet(log: EventLog, file: IO[bytes]) -> None:
     import polars as pl
     import pyarrow.parquet as pq
 
-    about = {
-        "format": FORMAT,
-        "version": __version__,
-        "directed": log.directed,
-        "clock": log.time is not None,
-        "types": log.type_names,
-        "record": log.origin.record,
-    }
     in_utc = pl.selectors.datetime().dt.replace_time_zone("UTC")
     wide = pl.selectors.by_name("source", "target") & pl.selectors.integer()
     oldest = pl.CompatLevel.oldest()
@@ -133,7 +109,7 @@ def _write_parquet(log: EventLog, file: IO[bytes]) -> None:
         for batch in _batches(log)
     )
     first = next(tables)
-    schema = first.schema.with_metadata({METADATA_KEY: json.dumps(about)})
+    schema = first.schema.with_metadata({METADATA_KEY: json.dumps(metadata_of(log))})
     with pq.ParquetWriter(file, schema, use_dictionary=["type"], write_statistics=False) as writer:
         writer.write_table(first)
         for table in tables:

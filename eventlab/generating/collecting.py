@@ -10,7 +10,7 @@ import numpy as np
 
 from eventlab.errors import EventlabError
 from eventlab.log import EventLog
-from eventlab.numbering import _renumber
+from eventlab.numbering import renumber
 from eventlab.runtime.memory import event_array
 from eventlab.runtime.progress import spans, task
 
@@ -45,7 +45,7 @@ def collect(
                     length = min(2 * largest, _LARGEST_NODE) + 1
                     number_of = _padded(number_of, length)
                     code_of = _padded(code_of[:nodes], length)
-                nodes = _renumber(source, target, number_of, code_of, nodes)
+                nodes = renumber(source, target, number_of, code_of, nodes)
                 progress.advance(stop - count)
                 count = stop
         if not count:

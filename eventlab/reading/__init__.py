@@ -1,63 +1,90 @@
-"""Reading logs."""
+"""Reading logs.
+
+Every input takes one path, in batches: `inputs` opens it as tables, `gathering` turns their rows
+into arrays, and `building` sorts, selects and numbers those. Importing this package is cheap.
+"""
 
 from __future__ import annotations
 
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from eventlab.reading.options import LAYOUT_OPTIONS, Options
-from eventlab.reading.plugin import Reader as Reader
-from eventlab.reading.plugin import reader as reader
+from eventlab.reading.account import describe
+from eventlab.reading.files import files_in, first_text, text_blocks
+from eventlab.reading.native import is_native
+from eventlab.reading.options import Options, flag
+from eventlab.reading.plugin import Reader, Rows, TextFile, reader
+from eventlab.reading.records import first_records, json_records
 
+if TYPE_CHECKING:
+    from eventlab.log import EventLog
 
-def describe(record: dict[str, Any]) -> list[str]:
-    return [f"{record.get('source')}: {record.get('events')} events."]
-
-
-def is_native(path: Any) -> bool:
-    with Path(path).open("rb") as file:
-        return file.read(19).startswith((b"PAR1", b"time,source,target\n"))
-
-
-def read_beside(log: Any, **options: Any) -> Any:
-    if isinstance(log, str | Path) and is_native(log):
-        options = {name: value for name, value in options.items() if name not in LAYOUT_OPTIONS}
-    return read(log, **options)
+__all__ = [
+    "Reader", "Rows", "TextFile", "describe", "files_in", "first_records", "first_text",
+    "is_native", "json_records", "read", "read_beside", "reader", "text_blocks",
+]  # fmt: skip
 
 
-def read(log: Any, **options: Any) -> Any:
-    """Read a clean table."""
-    import gzip
+def read(log: Any, **options: Any) -> EventLog:
+    """Read a log, finding its layout where the options leave that open.
 
-    import polars as pl
+    `log.origin.remarks` says what was read, guessed and dropped. docs/input.md has the rules.
+
+    Args:
+        log: A file, a folder, a glob, a list of files, "-" for standard input, a pandas, polars
+            or Arrow table, a dict of columns, or an `EventLog`.
+        **options: The command line's reading options, as keywords. For the layout: `source`,
+            `target`, `time`, `time_format`, `sep`, `header`, `encoding`, `sheet`, `reader`,
+            `undirected`. To select: `where`, `exclude_nodes`, `dedupe`, `since`, `until`,
+            `head`. For groups: `members`, `member_sep`, `group`, `links_per_group`, `seed`,
+            `max_group_size`, `ungrouped`. And `by`, the column of link types.
+
+    >>> read({"caller": ["Ann", "Bo", "Bo"], "callee": ["Bo", "Cy", "Bo"], "time": [3, 1, 2]})
+    <EventLog: 2 directed events among 3 nodes>
+    """
+    parsed = Options.parse(options)
 
     from eventlab.log import EventLog, Origin
+    from eventlab.reading.building import build
+    from eventlab.reading.formats import log_table
+    from eventlab.reading.gathering import Gathering
+    from eventlab.reading.inputs import Input
 
     if isinstance(log, EventLog):
-        return log
-    given, path = Options.parse(options), Path(log)
-    data = path.read_bytes()
-    data = gzip.decompress(data) if path.suffix == ".gz" else data
-    if path.suffix == ".parquet":
-        frame = pl.read_parquet(data)
-    else:
-        sep = "," if b"," in data[:99] else " "
-        frame = pl.read_csv(data, separator=sep, has_header=data[:1].isalpha(), comment_prefix="%")
-    cells = frame.get_columns()
-    if len(cells) > 2 and (cells[0].name.startswith("time") or "tij" in path.name):
-        cells = [cells[1], cells[2], cells[0]]
-    frame = pl.DataFrame({"s": cells[0], "t": cells[1], "w": cells[-1]}).filter(
-        pl.col.s != pl.col.t
+        if parsed.given().keys() <= {"seed"}:
+            return log
+        again = build(Gathering(lambda: iter([log_table(log)]), log.name, parsed), log.name)
+        remarks = (*describe(again.origin.record), *again.origin.remarks)
+        return replace(again, origin=Origin(again.origin.record, remarks, log.origin.files))
+
+    with ExitStack() as cleanup:
+        source = Input(log, parsed, cleanup)
+        made = build(Gathering(source.tables, source.name, parsed), source.name)
+    record = made.origin.record | ({"reader": source.reader.name} if source.reader else {})
+    if len(source.files) > 1:
+        record["files"] = len(source.files)
+    remarks = (*describe(record), *source.remarks, *made.origin.remarks)
+    return replace(made, origin=Origin(record, remarks, tuple(map(Path.absolute, source.files))))
+
+
+def read_beside(log: Any, **options: Any) -> EventLog:
+    """Read one log of a comparison, with options that may be meant for the other.
+
+    A log in eventlab's own schema ignores the layout options, and whatever selects by a column,
+    a clock or groups that it does not have. The remarks name a selection that was ignored.
+    """
+    from eventlab.log import EventLog
+    from eventlab.reading.inputs import applicable
+
+    if not isinstance(log, EventLog) and not is_native(log):
+        return read(log, **options)
+    kept, ignored = applicable(log, Options.parse(options))
+    made = read(log, **kept)
+    if not ignored:
+        return made
+    remark = (
+        f"Not applied to {made.name}, which has no use for it: {', '.join(map(flag, ignored))}."
     )
-    frame = frame.sort("w", maintain_order=True) if len(cells) > 2 else frame
-    frame = frame.head(given.head or len(frame))
-    ends = pl.concat([frame["s"], frame["t"]])
-    codes = (ends.rank("dense") - 1).to_numpy().reshape(2, -1)
-    record = {"source": path.name, "rows": len(cells[0]), "events": len(frame)}
-    return EventLog.from_codes(
-        *codes,
-        ends.unique().sort(),
-        time=frame["w"].to_numpy() if len(cells) > 2 else None,
-        directed=not given.undirected,
-        origin=Origin(record, tuple(describe(record)), (path,)),
-    )
+    return replace(made, origin=replace(made.origin, remarks=(*made.origin.remarks, remark)))

@@ -9,6 +9,7 @@ from typing import Any
 
 from eventlab.errors import EventlabError, unknown_name
 from eventlab.parameters import Declaration, Parameter, parse_count
+from eventlab.reading.plugin import Reader
 
 _SEPARATORS = {
     "comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "pipe": "|",
@@ -26,6 +27,10 @@ def _text(name: str, value: Any) -> str:
     if not text.strip():
         raise EventlabError(f"{name} is empty.")
     return text.strip()
+
+
+def _reader(name: str, value: Any) -> str | Reader:
+    return value if isinstance(value, Reader) else _text(name, value)
 
 
 def _switch(name: str, value: Any) -> bool:
@@ -101,8 +106,8 @@ class Options:
         "The text's encoding, if it is not UTF-8.", "NAME", _encoding, layout=True
     )
     sheet: str | None = _option("The sheet of a workbook.", "NAME", layout=True)
-    reader: str | None = _option(
-        "A reader from `eventlab list readers`, or 'table' for none.", "NAME", layout=True
+    reader: str | Reader | None = _option(  # noqa: RUF009 (it is a field)
+        "A reader from `eventlab list readers`, or 'table' for none.", "NAME", _reader, layout=True
     )
     undirected: bool = _option("Both ends of an event act.", default=False)
     where: tuple[str, ...] = _option(

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from eventlab import plugins
 from eventlab.errors import EventlabError
 
 
@@ -41,6 +40,23 @@ class TextFile:
     undirected: bool = False
 
 
+@dataclass(frozen=True)
+class Rows:
+    """A table that a reader yields, with more to say about it.
+
+    Attributes:
+        table: A dict of columns, or a pandas, polars or Arrow table.
+        places: Where each row came from, as in "a.jsonl, line 3", for messages.
+        files: Files that it was made from beside the path, so that no output replaces them.
+        undirected: Whether both ends of an event act.
+    """
+
+    table: Any
+    places: Sequence[str] = ()
+    files: Sequence[Path] = ()
+    undirected: bool = False
+
+
 def reader(
     function: Callable[[Path], Iterable[Any]] | None = None,
     *,
@@ -48,9 +64,9 @@ def reader(
 ) -> Any:
     """Make a `Reader` of a function that takes a path and yields tables.
 
-    A table is a dict of columns, a pandas, polars or Arrow table, or a `TextFile`. Its columns
-    are `source` and `target`, or `members` (a list in each row) with or without `source`; then
-    `time` if there is one, and any others for `--where` and `--by`.
+    A table is a dict of columns, a pandas, polars or Arrow table, `Rows` or a `TextFile`. Its
+    columns are `source` and `target`, or `members` (a list in each row) with or without `source`;
+    then `time` if there is one, and any others for `--where` and `--by`.
 
     `recognises(path)` is asked about every log that is read, so it must be quick and sure.
     """
@@ -64,6 +80,8 @@ def reader(
 
 def choose_reader(named: str | Reader | None, path: Path, remarks: list[str]) -> Reader | None:
     """The reader that was asked for, or the one that knows `path`. None means a plain table."""
+    from eventlab import plugins
+
     if isinstance(named, Reader):
         return named
     if named:

@@ -1,0 +1,27 @@
+"""The Twitter mentions of Ubaldi et al. (2021), as deposited in figshare 13308428."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+
+from eventlab.errors import EventlabError
+from eventlab.reading import TextFile, files_in, reader
+
+_NAME = re.compile(r"timed-net-(\d{4}-\d\d-\d\d)\.dat(\.\w+)?")
+
+
+def _is_daily(path: Path) -> bool:
+    return any(_NAME.fullmatch(each.name) for each in (path.iterdir() if path.is_dir() else [path]))
+
+
+@reader(recognises=_is_daily)
+def daily(path: Path) -> Iterator[TextFile]:
+    """A folder of timed-net-YYYY-MM-DD.dat, each line two ids: the paper's Twitter data."""
+    for file in files_in(path):
+        if not (day := re.search(r"\d{4}-\d\d-\d\d", file.name)):
+            raise EventlabError(
+                f"{file.name} has no date in its name. Move it, or give a quoted glob such as "
+                "'timed-net-*.dat'."
+            )
+        yield TextFile(file, ("source", "target"), time=date.fromisoformat(day[0]))

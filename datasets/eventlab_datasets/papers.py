@@ -1,0 +1,32 @@
+"""The APS co-authorships of Ubaldi et al. (2021), as deposited in figshare 13308428."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from eventlab.reading import files_in, first_text, reader, text_blocks
+from eventlab.reading.files import decode
+
+
+def _is_papers(path: Path) -> bool:
+    """Whole numbers, in lines of more lengths than a table with a few gaps would have."""
+    if not path.is_dir():
+        return False
+    lines = []
+    for file in files_in(path):
+        lines += filter(bytes.strip, first_text(file).splitlines())
+        if len(lines) > 200:
+            break
+    lists = [line.strip().split(b"\t") for line in lines]
+    return all(each.isdigit() for ids in lists for each in ids) and len(set(map(len, lists))) > 2
+
+
+@reader(recognises=_is_papers)
+def papers(path: Path) -> Iterator[dict[str, Any]]:
+    """A folder of files with one paper a line, its authors split by tabs: the paper's APS data."""
+    import polars as pl
+
+    for file in files_in(path):
+        for line, block in text_blocks(file):
+            lines = pl.Series(decode(block, file, line).split("\n")).str.strip_chars()
+            yield {"members": lines.filter(lines != "").str.split("\t")}

@@ -1,0 +1,62 @@
+"""The higher-order data sets of Benson, Abebe, Schaub, Jadbabaie and Kleinberg (2018)."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from eventlab.errors import EventlabError
+from eventlab.reading import Rows, reader, text_blocks
+from eventlab.reading.files import decode
+
+_PARTS = ("nverts", "simplices", "times")
+_NAME = re.compile(r"(.+)-(?:nverts|simplices|times)(\.txt(?:\.\w+)?)")
+
+
+def _data_sets(path: Path) -> list[list[Path]]:
+    """The three files of each data set that `path` holds or belongs to."""
+    matches = (_NAME.fullmatch(each.name) for each in (path.iterdir() if path.is_dir() else [path]))
+    folder = path if path.is_dir() else path.parent
+    return [
+        [folder / f"{stem}-{part}{ending}" for part in _PARTS]
+        for stem, ending in sorted({match.groups() for match in matches if match})
+    ]
+
+
+def _is_simplices(path: Path) -> bool:
+    return any(files[0].exists() or files[1].exists() for files in _data_sets(path))
+
+
+def _lines(file: Path) -> Any:
+    """A file's values, as integers where they all are."""
+    import polars as pl
+
+    blocks = [pl.Series(decode(block, file, line).split()) for line, block in text_blocks(file)]
+    text = pl.concat([each.cast(pl.String) for each in blocks] or [pl.Series(dtype=pl.String)])
+    integers = text.cast(pl.Int64, strict=False)
+    return integers if integers.cast(pl.String).equals(text) else text
+
+
+@reader(recognises=_is_simplices)
+def simplices(path: Path) -> Iterator[Rows]:
+    """The -nverts, -simplices and -times files of Benson et al.: timed groups."""
+    import numpy as np
+    import polars as pl
+
+    if len(found := _data_sets(path)) != 1:
+        raise EventlabError(
+            f"{path.name} holds {len(found)} sets of -nverts, -simplices and -times files. "
+            "Give a folder with one set, or one file of a set."
+        )
+    files = found[0]
+    sizes, members, times = map(_lines, files)
+    whole = sizes.dtype == pl.Int64 and (sizes > 0).all()
+    if not whole or sizes.sum() != len(members) or len(sizes) != len(times):
+        raise EventlabError(
+            f"{files[0].name} does not match the other two files: it should give a size for each "
+            f"of {len(times):,} times, adding up to {len(members):,} members. Get whole copies."
+        )
+    simplex = np.repeat(np.arange(len(sizes)), sizes.to_numpy())
+    lists = pl.DataFrame({"simplex": simplex, "members": members}).set_sorted("simplex")
+    members = lists.group_by("simplex", maintain_order=True).agg("members")["members"]
+    yield Rows({"time": times, "members": members}, files=files)

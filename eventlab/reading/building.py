@@ -1,0 +1,244 @@
+"""From gathered entries to an `EventLog`: clean, sort, select, pair and number."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from eventlab.errors import EventlabError
+from eventlab.log import EventLog, Origin
+from eventlab.reading import account
+from eventlab.reading.entries import Entries
+from eventlab.reading.epochs import epoch_unit
+from eventlab.reading.gathering import Gathering
+from eventlab.reading.ids import EXCLUDED, MISSING, Ids
+from eventlab.reading.selecting import duplicate_share, duplicates, select_period
+from eventlab.reading.sorting import sort
+from eventlab.reading.table import EMPTY, shown
+from eventlab.text import counted, percent
+
+_MANY_DUPLICATES = 0.02
+_MOST_TYPES = 1000
+_NO_TYPE = "(none)"
+
+
+def build(read: Gathering, name: str) -> EventLog:
+    """The log that `read` holds. Its origin has the record, and the guesses and pointers."""
+    options, entries, clock, remarks = read.options, read.entries, read.clock, read.remarks
+    directed = not (options.undirected or read.first.undirected)
+
+    def require_events(count: int) -> None:
+        if not count:
+            raise EventlabError(
+                f"{name} has no events. {account.losses(read.rows, entries.dropped)}"
+            )
+
+    require_events(len(entries))
+    spelling = clock.finish() if clock else None
+    dtype = clock.numpy_type if clock else np.dtype(np.int64)
+    _clean_nodes(read)
+    type_names = _name_types(read)
+    was_sorted = not _put_in_order(read)
+    if "time" in entries and len(entries) and dtype.kind != "M":
+        _refuse_mixed_units(entries["time"], name)
+    select_period(entries, dtype, options, spelling)
+    if "group" in entries:
+        _clean_groups(read)
+    elif options.links_per_group or options.max_group_size:
+        raise EventlabError(
+            "--links-per-group and --max-group-size are for groups, and this log has none. "
+            "Give --members or --group."
+        )
+    require_events(len(entries))
+    _handle_duplicates(read, directed)
+    events = _events(read)
+    require_events(len(events["target"]))
+
+    from eventlab.numbering import number_in_place  # Last, since numba is slow to import.
+
+    codes = number_in_place(events["source"], events["target"])
+    labels = read.nodes.labels(codes)
+    if "group" in events:
+        from eventlab.reading.groups import swamping_group
+
+        if pointer := swamping_group(events["source"], events["target"], events["group"]):
+            remarks.append(pointer)
+    log = EventLog(
+        events["source"],
+        events["target"],
+        len(codes),
+        time=events["time"].view(dtype) if clock else None,
+        labels=labels,
+        directed=directed,
+        group=None if options.ungrouped else events.get("group"),
+        type=events.get("type"),
+        type_names=type_names,
+    )
+    record = account.record_of(log, read, name, spelling, was_sorted)
+    said = tuple(dict.fromkeys(remarks + _remarks_on_values(read, log)))
+    return replace(log, origin=Origin(record, said))
+
+
+def _apply(entries: Entries, names: Sequence[str], meanings: np.ndarray | None) -> None:
+    if meanings is None:
+        return
+    for part in entries.parts("Tidying ids"):
+        for name in names:
+            entries[name][part] = meanings[entries[name][part]]
+
+
+def _clean_nodes(read: Gathering) -> None:
+    entries, given = read.entries, read.options.exclude_nodes
+    ends = [name for name in ("source", "target") if name in entries]
+    # "Cruz, F." is one id and "7,8" is two. An id that is in no event excludes nothing.
+    choices = {each: [each, *filter(None, map(str.strip, each.split(",")))] for each in given}
+    excluded = [name for names in choices.values() for name in names]
+    if given:
+        present = set(_present(read.nodes, entries, ends, excluded))
+        excluded = [
+            n for each, ns in choices.items() for n in (ns[:1] if each in present else ns[1:])
+        ]
+        if absent := [name for name in excluded if name not in present]:
+            read.remarks.append(
+                f"--exclude-nodes names {', '.join(map(shown, absent[:5]))}, which no row holds."
+            )
+    meanings = read.nodes.meanings(excluded)
+    _apply(entries, ends, meanings)
+    if min(entries[end].min() for end in ends) < 0:
+        entries.drop("missing_node", lambda p: np.any([entries[e][p] == MISSING for e in ends], 0))
+        entries.drop("excluded_node", lambda p: np.any([entries[e][p] < 0 for e in ends], 0))
+    if "source" in entries:
+        entries.drop("self_loop", lambda part: entries["source"][part] == entries["target"][part])
+
+
+def _present(ids: Ids, entries: Entries, ends: list[str], names: list[str]) -> list[str]:
+    """Those of `names` that are the id of some entry."""
+    tidy, marked = ids.meanings([]), ids.meanings(names)
+    assert marked is not None
+    used = np.zeros(len(marked), bool)
+    for end in ends:
+        for part in entries.parts("Finding ids"):
+            used[entries[end][part]] = True
+    codes = np.flatnonzero(used & (marked == EXCLUDED))
+    return list(map(str, ids.labels(codes if tidy is None else tidy[codes])))
+
+
+def _name_types(read: Gathering) -> tuple[str, ...]:
+    """Turn the codes of types into positions among their sorted names."""
+    entries = read.entries
+    if "type" not in entries:
+        return ()
+    _apply(entries, ["type"], read.types.meanings())
+    parts = entries.parts("Finding types")
+    codes = np.unique(np.concatenate([[-1], *(np.unique(entries["type"][p]) for p in parts)]))[1:]
+    if len(codes) > _MOST_TYPES:
+        raise EventlabError(
+            f"--by {read.layout.type} has {len(codes):,} values, and the most is {_MOST_TYPES:,}. "
+            "Choose a column that sorts events into a few kinds."
+        )
+    found = dict(zip(codes.tolist(), map(str, read.types.labels(codes)), strict=True))
+    if entries["type"].min(initial=0) == MISSING:
+        found[MISSING] = _NO_TYPE
+    saved = (read.first.saved or {}).get("types", []) if read.layout.type == "type" else []
+    fresh = sorted(set(found.values()) - set(saved), key=lambda n: (n.isdigit() and len(n), n))
+    names = [*saved, *fresh]
+    positions = np.zeros(int(codes.max(initial=0)) + 2, np.int32)
+    positions[list(found)] = [names.index(name) for name in found.values()]
+    _apply(entries, ["type"], positions)
+    return tuple(names)
+
+
+def _put_in_order(read: Gathering) -> bool:
+    """Sort by time, and bring each group together. Says whether any entry moved."""
+    entries = read.entries
+    keys = ["time"] if "time" in entries else []
+    if read.layout.group and not read.has_saved_groups:
+        from eventlab.reading.groups import rank_groups
+
+        _apply(entries, ["group"], read.groups.meanings())
+        entries.drop("missing_group", lambda part: entries["group"][part] == MISSING)
+        if moved := rank_groups(entries, share_time="source" not in entries):
+            read.remarks.append(
+                f"{counted(moved, 'member')} had a later time than their group, and took its "
+                "earliest. If a group's name is reused, give --group NAME,TIME."
+            )
+        keys.append("group")
+    return sort(entries, keys)
+
+
+def _refuse_mixed_units(time: np.ndarray, name: str) -> None:
+    first, last = time[0].item(), time[-1].item()
+    units = epoch_unit(first, first), epoch_unit(last, last)
+    if units[0] and units[1] and units[0] != units[1]:
+        following = time[time.searchsorted(time.dtype.type(first * 10))].item()
+        if epoch_unit(following, following):
+            raise EventlabError(
+                f"{name} mixes units of time, as in {first} and {last}, so its order would be "
+                "wrong. Write all the times in one unit."
+            )
+
+
+def _clean_groups(read: Gathering) -> None:
+    from eventlab.reading import groups
+
+    entries, largest = read.entries, read.options.max_group_size
+    if not read.has_saved_groups:
+        groups.number_groups(entries)
+    if read.layout.members:
+        groups.drop_repeated_members(entries)
+    if "source" not in entries:
+        entries.drop("lone_member", lambda p: groups.member_counts(entries, p) < 2, "group")
+        for part in entries.parts("Finding groups", "group") if "type" in entries else ():
+            if (np.diff(entries["type"][part]) != 0)[np.diff(entries["group"][part]) == 0].any():
+                raise EventlabError(
+                    f"--by {read.layout.type} differs between the members of one group, "
+                    "so their links have no one type. Choose a column that describes the group."
+                )
+    if largest:
+        entries.drop("large_group", lambda p: groups.member_counts(entries, p) > largest, "group")
+
+
+def _handle_duplicates(read: Gathering, directed: bool) -> None:
+    entries = read.entries
+    if read.options.dedupe:
+        if "time" not in entries:
+            raise EventlabError(
+                "--dedupe needs times: in a log with only row order, a repeated row is a new event."
+            )
+        entries.drop("duplicate", lambda part: duplicates(entries, part, directed), whole="time")
+    elif "time" in entries and (share := duplicate_share(entries, directed)) >= _MANY_DUPLICATES:
+        read.remarks.append(
+            f"About {percent(share)} of the rows are duplicates, with the time and the nodes of an "
+            "earlier row. They count as repeated events; --dedupe drops them."
+        )
+
+
+def _events(read: Gathering) -> dict[str, Any]:
+    entries, options = read.entries, read.options
+    if "source" not in entries or options.links_per_group:
+        from eventlab.reading.groups import to_events
+
+        return to_events(entries, options.links_per_group, options.head, options.seed)
+    if options.head and options.head < len(entries):
+        entries.keep_range("after_head", 0, options.head)
+        if len(entries) < 1 << 24:  # Let go of the rest.
+            return {name: column.copy() for name, column in entries.columns.items()}
+    return entries.columns
+
+
+def _remarks_on_values(read: Gathering, log: EventLog) -> list[str]:
+    remarks = []
+    if read.nodes.floats:
+        remarks.append("Ids that were saved as floats, such as 7.0, were read as integers.")
+    if read.clock and read.clock.mixes_zones:
+        remarks.append("Some times have an offset and some have none; those were read as UTC.")
+    if log.labels is not None and not log.labels.dtype.is_integer():
+        for name in log.labels.filter(log.labels.is_in(EMPTY))[:1]:
+            remarks.append(
+                f"{shown(name)} was read as a node. If it marks a missing id, "
+                f"give --exclude-nodes {shown(name)}."
+            )
+    return remarks

@@ -1,0 +1,132 @@
+"""What the first rows of a column look like."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import cast
+
+import polars as pl
+
+from eventlab.reading.dates import ORDERS, pattern_of
+from eventlab.reading.epochs import epoch_unit
+from eventlab.reading.table import as_text
+from eventlab.reading.times import dates_in_digits
+
+#: A few bad cells do not change what a column is. They are reported when it is read.
+_MOST = 0.9
+
+
+class Content:
+    def __init__(self, column: pl.Series) -> None:
+        self.column = column
+
+    @cached_property
+    def text(self) -> pl.Series:
+        return as_text(self.column)
+
+    @cached_property
+    def _filled(self) -> pl.Series:
+        return self.text.drop_nulls()
+
+    @cached_property
+    def _distinct(self) -> pl.Series:
+        return self._filled.str.replace(r"\.0+$", "").unique()
+
+    @cached_property
+    def _numbers(self) -> pl.Series:
+        """The values as floats, or none of them if the column is not numeric."""
+        plain = self._filled.str.replace(r"^(-?\d+),(\d+)$", "$1.$2").str.replace_all(",", "")
+        numbers = plain.cast(pl.Float64, strict=False).fill_nan(None).drop_nulls()
+        return numbers if len(numbers) > _MOST * len(plain) else numbers.clear()
+
+    def _mostly(self, pattern: str) -> bool:
+        return self._filled.str.contains(pattern).sum() > _MOST * len(self._filled)
+
+    @property
+    def is_list(self) -> bool:
+        """Whether cells are lists, or are spelled as Python and JSON spell them."""
+        return self.column.dtype in (pl.List, pl.Array) or self._mostly(r"^\[.*\]$")
+
+    @property
+    def is_numbers(self) -> bool:
+        return len(self._numbers) > 0
+
+    @property
+    def is_constant(self) -> bool:
+        return len(self._distinct) <= 1
+
+    @cached_property
+    def is_dates(self) -> bool:
+        if self.column.dtype in (pl.Date, pl.Datetime):
+            return True
+        if self.is_numbers or self.is_clock:
+            return False
+        # The start is enough, so that dates with a zone that we cannot read are still dates.
+        some = self._filled.head(50)
+        starts = some.str.contains(r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})\b")
+        dated = [
+            start or any(pattern_of(each, order) for order in ORDERS.values())
+            for each, start in zip(some, starts, strict=True)
+        ]
+        return sum(dated) > _MOST * len(dated)
+
+    @property
+    def is_clock(self) -> bool:
+        return self._mostly(r"^(1899-12-3\d )?\d\d?:\d\d")
+
+    @property
+    def is_days(self) -> bool:
+        """Whether it holds dates with no time of day."""
+        dated = self.is_dates or bool(dates_in_digits(self.column))
+        return dated and not self._filled.str.replace("00:00:00", "").str.contains(":").any()
+
+    @cached_property
+    def is_moments(self) -> bool:
+        """Whether it holds dates or epoch values."""
+        if not self.is_numbers:
+            return self.is_dates
+        low, high = (cast(float, self._numbers.quantile(each)) for each in (0.05, 0.95))
+        epoch = bool(epoch_unit(low, high)) and not self._mostly(r"^[+0]")
+        return epoch or bool(dates_in_digits(self.column))
+
+    @property
+    def is_years(self) -> bool:
+        return self.is_numbers and self._numbers.is_between(1800, 2100).all()
+
+    @cached_property
+    def is_sorted(self) -> bool:
+        """Whether numbers run one way. Real logs are often a few sorted runs, end to end."""
+        steps = self._numbers.diff()
+        up, down = (steps > 0).sum(), (steps < 0).sum()
+        return max(up, down) > 0 and min(up, down) <= 0.02 * (up + down)
+
+    @property
+    def may_be_time(self) -> bool:
+        return self.is_moments or self.is_sorted
+
+    @property
+    def may_be_weights(self) -> bool:
+        """Whether, though sorted, it could be the weights of a list that is ranked by them."""
+        numbers = self._numbers
+        falls = numbers[0] > numbers[-1]
+        shares = numbers.is_between(0, 1).all()
+        return falls or shares or (numbers[0] > 0 and numbers.n_unique() < len(numbers) / 2)
+
+    @property
+    def may_be_ids(self) -> bool:
+        fractions = self.is_numbers and (self._numbers % 1 != 0).sum() > len(self._numbers) / 2
+        return len(self._filled) > 0 and not (fractions or self.is_dates or self.is_clock)
+
+    def _shared(self, other: Content) -> int:
+        if (self.text == other.text).sum() > _MOST * len(self.text):
+            return 0  # One column, written twice.
+        return int(self._distinct.is_in(other._distinct.implode()).sum())
+
+    def overlap(self, other: Content) -> float:
+        """The share of the two columns' distinct values that both hold."""
+        shared = self._shared(other)
+        return shared / max(1, len(self._distinct) + len(other._distinct) - shared)
+
+    def pool_shared_with(self, other: Content) -> float:
+        """High for many ids in common. Overlap alone would favour two columns of few classes."""
+        return self._shared(other) * self.overlap(other)

@@ -1,0 +1,276 @@
+"""Delimited text. polars parses each block; the csv module takes those that it finds irregular."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Collection, Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from eventlab.errors import EventlabError
+from eventlab.reading.dialect import NO_SEPARATOR, Dialect, long_cells, sniff
+from eventlab.reading.files import LONGEST_ROW, decode, text_blocks
+from eventlab.reading.options import Options
+from eventlab.reading.plugin import TextFile
+from eventlab.reading.table import Batch, Table, as_text
+from eventlab.text import counted
+
+#: Bytes of text that are looked at to find the layout.
+SAMPLE_BYTES = 1 << 18
+
+_NEWLINE, _SPACE, _QUOTE, _MINUS, _ZERO, _NINE = b'\n "-09'
+
+
+def text_table(path: Path, top: bytes, options: Options) -> Table | None:
+    """The table in a text file that starts with `top`, or None if it has no rows."""
+    dialect = sniff(decode(top, path), path.name, options)
+    if dialect is None:
+        return None
+    table = _table(path, dialect, options)
+    if dialect.titles:
+        table.remarks.append(f"Passed over {counted(dialect.titles, 'line')} above the data.")
+    return table
+
+
+def described_table(file: TextFile, options: Options) -> Table:
+    """The table in a text file whose layout a reader knows."""
+    top = next(text_blocks(file.path, options.encoding, SAMPLE_BYTES), (1, b""))[1]
+    comments = re.match(rb"(?:(?:[#%].*)?\n)*", top)
+    skip = comments[0].count(b"\n") if comments else 0
+    dialect = Dialect(file.sep, file.columns, skip, header=True, ragged=True)
+    table = _table(file.path, dialect, options)
+    table.standard, table.undirected = True, file.undirected
+    if file.time is not None:
+        time, plain = pl.lit(file.time).alias("time"), table.batches
+        table.sample = table.sample.with_columns(time)
+        table.batches = lambda *columns: (
+            Batch(batch.frame.with_columns(time), batch.place) for batch in plain(*columns)
+        )
+    return table
+
+
+def _table(path: Path, dialect: Dialect, options: Options) -> Table:
+    remarks: list[str] = []
+
+    def batches(
+        needed: Collection[str], integers: Collection[str], size: int | None = None
+    ) -> Iterator[Batch]:
+        blocks = text_blocks(path, options.encoding, size)
+        return _Parser(path, dialect, integers, remarks).batches(blocks)
+
+    first = next(batches((), (), SAMPLE_BYTES), None)
+    sample = first.frame if first else pl.DataFrame(schema=_schema(dialect))
+    return Table(path.name, sample, batches, dialect.header, remarks=remarks)
+
+
+def _schema(dialect: Dialect, integers: Collection[str] = ()) -> dict[str, pl.DataType]:
+    return {name: pl.Int64() if name in integers else pl.String() for name in dialect.columns}
+
+
+class _Parser:
+    def __init__(
+        self, path: Path, dialect: Dialect, integers: Collection[str], remarks: list[str]
+    ) -> None:
+        self.path, self.dialect, self.integers, self.remarks = path, dialect, integers, remarks
+        self.sep = dialect.sep.encode()
+
+    def batches(self, blocks: Iterator[tuple[int, bytes]]) -> Iterator[Batch]:
+        # `rest` holds the lines of a row whose quote was still open at the end of a block.
+        rest, rest_line = b"", 0
+        for line, block in blocks:
+            if (above := self.dialect.skip + 1 - line) > 0:
+                *skipped, block = block.split(b"\n", above)
+                line += len(skipped)
+            if rest:
+                line, block = rest_line, rest + block
+            block = self._tidy(block)
+            line += len(block) - len(block := block.lstrip(b"\n"))
+            if not block:
+                continue
+            frame, rest = self._parse(block, line)
+            if rest:
+                rest_line = line + block.count(b"\n", 0, len(block) - len(rest))
+            if len(rest) > LONGEST_ROW:
+                break
+            batch = _without_blank_rows(Batch(frame, partial(self._place, block, line)))
+            if len(batch.frame):
+                yield batch
+        if rest:
+            raise self._open_quote(rest_line)
+
+    def _tidy(self, block: bytes) -> bytes:
+        """Squeeze runs of spaces and blank out comments. No line changes its number."""
+        if self.sep == b" ":
+            block = _squeezed(block)
+        if self.sep != NO_SEPARATOR.encode() and (b"#" in block or b"%" in block):
+            prose = rb'[^\n"%s]*' % (b"" if self.sep == b" " else re.escape(self.sep))
+            block = re.sub(rb"\n[#%%](?: %s)?(?=\n)" % prose, b"\n", b"\n" + block)[1:]
+        return block
+
+    def _parse(self, block: bytes, line: int) -> tuple[pl.DataFrame, bytes]:
+        """The block's whole rows, and the text of a last one that is not whole."""
+        quoted = b'"' in block
+        cut = _end_of_whole_rows(block) if quoted else len(block)
+        whole, rest = block[:cut], block[cut:]
+        if self.integers and _integers_are_plain(whole, self.sep[0]):
+            if (frame := self._quickly(whole, self.integers)) is not None:
+                return frame, rest
+            self.integers = ()
+        block = self._without_headers(block)
+        cut = len(block) - len(rest)
+        # polars would keep the quotes of a cell that starts with a space.
+        padded = quoted and self.sep + b' "' in block
+        if not padded and (frame := self._quickly(block[:cut], ())) is not None:
+            return frame, rest
+        return self._carefully(block, line)
+
+    def _without_headers(self, block: bytes) -> bytes:
+        """Blank out the header where it comes again, as it does in files joined end to end."""
+        header = self.dialect.header_line.encode()
+        header = (_squeezed(header + b"\n") if self.sep == b" " else header + b"\n")[:-1]
+        if not header or header + b"\n" not in block:
+            return block
+        again = rb"(?m)^(?:\xef\xbb\xbf)?%s$" % re.escape(header)
+        block, count = re.subn(again, b"", block)
+        if count:
+            self.remarks.append("Passed over the header where it comes again.")
+        return block
+
+    def _quickly(self, block: bytes, integers: Collection[str]) -> pl.DataFrame | None:
+        # Every column is parsed: polars would not notice a row with too many cells otherwise.
+        try:
+            return pl.read_csv(
+                block,
+                has_header=False,
+                separator=self.dialect.sep,
+                schema=_schema(self.dialect, integers),
+                truncate_ragged_lines=self.dialect.ragged,
+                extra_columns="ignore" if self.dialect.ragged else "raise",
+            )
+        except (pl.exceptions.PolarsError, OSError):  # It takes some text for an archive.
+            return None
+
+    def _carefully(self, block: bytes, line: int) -> tuple[pl.DataFrame, bytes]:
+        lines = decode(block, self.path, line).split("\n")[:-1]
+        width, rows, rest = len(self.dialect.columns), [], ""
+        with long_cells():
+            for cells, start, stop in self._records(lines):
+                if stop > len(lines):
+                    rest = "\n".join(lines[start:]) + "\n"
+                    break
+                if stop - start > 1 and not self._is_well_quoted(lines[start:stop]):
+                    raise self._open_quote(line + start)
+                if len(cells) > width and not self.dialect.ragged and any(cells[width:]):
+                    raise EventlabError(
+                        f"{self.path.name}, line {line + start}: {len(cells)} cells, where "
+                        f"{width} are expected. Put quotes around a cell that holds the "
+                        "separator, or give the right one with --sep."
+                    )
+                rows.append(
+                    [cell or None for cell in cells[:width]] + [None] * (width - len(cells))
+                )
+        return pl.DataFrame(rows, _schema(self.dialect), orient="row"), rest.encode()
+
+    def _records(self, lines: list[str]) -> Iterator[tuple[list[str], int, int]]:
+        """Each row and its range of lines. One with an open quote runs past the last line."""
+        ended = (each + "\n" for each in [*lines, ""])
+        records = csv.reader(ended, delimiter=self.dialect.sep, skipinitialspace=True)
+        start = 0
+        for cells in records:
+            if start < len(lines):
+                yield cells, start, records.line_num
+            start = records.line_num
+
+    def _is_well_quoted(self, lines: list[str]) -> bool:
+        try:
+            list(csv.reader(lines, delimiter=self.dialect.sep, skipinitialspace=True, strict=True))
+        except csv.Error:
+            return False
+        return True
+
+    def _open_quote(self, line: int) -> EventlabError:
+        return EventlabError(
+            f"{self.path.name}, line {line}: a quote opens and is not closed, so it would swallow "
+            "the rows below. Close it or remove it."
+        )
+
+    def _place(self, block: bytes, line: int, row: int) -> str:
+        with long_cells():
+            records = self._records(block.decode(errors="replace").split("\n"))
+            _, start, _ = next(islice(records, row, None))
+        return f"{self.path.name}, line {line + start}"
+
+
+def _without_blank_rows(batch: Batch) -> Batch:
+    first, *others = batch.frame.get_columns()
+    if not all(column.has_nulls() or column.dtype == pl.String for column in (first, *others)):
+        return batch
+    # Narrow the suspects a column at a time, so that a clean block costs next to nothing.
+    last = others[-1] if others else first
+    suspect = last.is_null() | (last == "") if last.dtype == pl.String else last.is_null()
+    if not suspect.any():
+        return batch
+    for column in (first, *others[:-1]):
+        suspect &= (as_text(column) if column.dtype == pl.String else column).is_null()
+        if not suspect.any():
+            return batch
+    return batch.filter(~suspect)
+
+
+def _end_of_whole_rows(block: bytes) -> int:
+    """Where the last line that ends outside quotes ends, if stray quotes do not hide it."""
+    cut, odd = len(block), np.count_nonzero(np.frombuffer(block, np.uint8) == _QUOTE) % 2
+    for _ in range(100):
+        if not odd or not cut:
+            break
+        start = block.rfind(b"\n", 0, cut - 1) + 1
+        cut, odd = start, odd ^ block.count(b'"', start, cut) % 2
+    opens_cell = re.match(rb'(?:[^\n"]*[^\w\n" ])?"', block[cut:])
+    return cut if cut and not odd and opens_cell else len(block)
+
+
+def _squeezed(block: bytes) -> bytes:
+    r"""One space between cells and none around a line. Quoted spaces stay.
+
+    >>> _squeezed(b'  7\t 1 \n"a  b" c\n')
+    b'7 1\n"a  b" c\n'
+    """
+    text = np.frombuffer(block.replace(b"\t", b" "), np.uint8)
+    space = text == _SPACE
+    if b'"' in block:
+        quotes = np.cumsum(text == _QUOTE, dtype=np.uint8)
+        ends = np.flatnonzero(text == _NEWLINE)
+        before_line = np.repeat(np.r_[np.uint8(0), quotes[ends[:-1]]], np.diff(ends, prepend=-1))
+        space &= (quotes - before_line) % 2 == 0
+    gap = space | (text == _NEWLINE)
+    if len(text) and not space[0] and not (gap[1:] & gap[:-1]).any():
+        return text.base  # type: ignore[return-value]
+    # Keep only the last space of a run, and that only between two cells.
+    keep = ~(space & np.r_[gap[1:], True])
+    text, space = text[keep], space[keep]
+    return text[~(space & np.r_[True, text[:-1] == _NEWLINE])].tobytes()
+
+
+def _integers_are_plain(block: bytes, sep: int) -> bool:
+    r"""Whether each cell that parses as an integer is spelled as that integer is printed.
+
+    Only a cell's start can differ, as in 007, +7 and -0; a space or a quote could hide those.
+
+    >>> [_integers_are_plain(each, 44) for each in (b"0,-7,,10\n", b"1,07\n", b"+1,7\n")]
+    [True, False, False]
+    """
+    text = np.frombuffer(block, np.uint8)
+    before = text[:-1]
+    suspect = text[1:] <= _ZERO
+    suspect &= (before == sep) | (before == _NEWLINE)
+    starts = np.r_[0, np.flatnonzero(suspect) + 1]
+    first, second = text[starts], text.take(starts + 1, mode="clip")
+    plain = (first > _ZERO) | (first == sep) | (first == _NEWLINE)
+    plain |= (first == _ZERO) & ((second < _ZERO) | (second > _NINE))
+    plain |= (first == _MINUS) & (second != _ZERO)
+    return bool(plain.all())

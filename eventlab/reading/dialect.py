@@ -1,0 +1,257 @@
+"""Finding, from the top of a text file, its separator, its header and where its data start.
+
+The standard sniffer is no help here: it never tries runs of spaces, and titles mislead it.
+"""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+
+from eventlab.errors import EventlabError
+from eventlab.reading import names
+from eventlab.reading.files import LONGEST_ROW
+from eventlab.reading.options import Options
+from eventlab.reading.table import distinct_names, shown
+
+#: The separator of a file with one column.
+NO_SEPARATOR = "\x1f"
+
+_ROWS_SEEN = 200
+_COMMENT = re.compile(r"\s*[#%]([\s#%!=-]|$)")
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
+_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d|\d:\d\d|\d[- ][A-Z][a-z]{2}\w*[- ]\d|\d, \d{4}")
+_CLOCK = re.compile(r"\d\d?:\d\d\S*")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """`sep` is a space for any run of spaces and tabs. `skip` lines lie above the data."""
+
+    sep: str
+    columns: Sequence[str]
+    skip: int = 0
+    header: bool = False
+    header_line: str = ""
+    titles: int = 0
+    ragged: bool = False
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: list[str]
+    start: int
+    stop: int
+    comment: bool = False
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+    @property
+    def marked(self) -> bool:
+        """Whether it starts as a comment does, which a #hashtag does too."""
+        return self.comment or self.cells[0].startswith(("#", "%"))
+
+
+@contextmanager
+def long_cells() -> Iterator[None]:
+    """Let the csv module read an author list of any length."""
+    before = csv.field_size_limit(2 * LONGEST_ROW)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
+
+
+def sniff(text: str, name: str, options: Options) -> Dialect | None:
+    """The dialect of a file that starts with `text`, or None if it has no rows."""
+    lines = text.split("\n")
+    wanted = _named_columns(options)
+    with long_cells():
+        sep = options.sep or _separator(lines, wanted, options)
+        rows = _rows(lines, sep)
+    if not (body := [row for row in rows if not row.comment]):
+        return None
+    width = _usual_width(body)
+    header, first = find_header(rows, width, name, options, loose=sep == " ")
+    data = [row for row in rows[first:] if not row.comment]
+    titles = sum(row is not header and not row.marked for row in rows[:first])
+    skip = data[0].start if data else len(lines)
+    if header is None:
+        return Dialect(sep, distinct_names([""] * width), skip, titles=titles)
+    columns = distinct_names(_fitted(_unmarked(header), data, width))
+    return Dialect(sep, columns, skip, True, lines[header.start].strip(), titles)
+
+
+def _named_columns(options: Options) -> set[str]:
+    given = (options.source, options.target, options.time, options.members, options.group)
+    parts = {part for each in given if each for part in (each, *each.split(","))}
+    return {names.key(each) for each in parts if not each.isdigit()} - {"none", ""}
+
+
+def _rows(lines: list[str], sep: str) -> list[Row]:
+    """The first rows that are not blank. A quote in a comment above them opens nothing."""
+    if sep == " ":
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    rows, top = [], 0
+    while top < len(lines) and (not lines[top].strip() or _COMMENT.match(lines[top])):
+        if lines[top].strip():
+            cells = lines[top].lstrip("#% \t").split(None if sep == " " else sep) or [""]
+            rows.append(Row([cell.strip() for cell in cells], top, top + 1, comment=True))
+        top += 1
+    records = csv.reader(lines[top:], delimiter=sep, skipinitialspace=True)
+    start = top
+    for cells in islice(records, _ROWS_SEEN):
+        row = Row([cell.strip() for cell in cells], start, top + records.line_num)
+        rows += [row] if row.filled else []
+        start = row.stop
+    return rows
+
+
+def _usual_width(rows: list[Row]) -> int:
+    counts = Counter(len(row.cells) for row in rows)
+    return max(counts, key=lambda width: (counts[width], width))
+
+
+def _separator(lines: list[str], wanted: set[str], options: Options) -> str:
+    """The separator that gives a known header, or else the most rows of one width."""
+    scores, widths, tokens = {}, {}, []
+    for sep in ("\t", ";", "|", ",", " ", NO_SEPARATOR):
+        if not (rows := [row for row in _rows(lines, sep) if not row.comment]):
+            continue
+        width = widths[sep] = _usual_width(rows)
+        usual = [row for row in rows if len(row.cells) == width]
+        named = any(_names_roles(row.cells, wanted) for row in usual[:30])
+        if width > 1 and (named or sep != options.member_sep):
+            scores[sep] = (named, round(len(usual) / len(rows), 1))
+        elif sep == NO_SEPARATOR:
+            scores[sep] = (named, 0.85 if options.member_sep else 0)
+        if sep == " ":
+            tokens = [cell for row in usual[len(usual) // 2 :] for cell in row.cells]
+    best = max(scores, key=lambda sep: scores[sep], default=",")
+    # "7 1 2,5" and "7\t1 1 25" split evenly at their one comma or tab, but are rows of numbers.
+    mixed = widths.get(best) == 2 < widths[" "] and scores[" "] >= scores[best]
+    return " " if mixed and all(map(_NUMBER.fullmatch, tokens)) else best
+
+
+def _names_roles(cells: list[str], wanted: set[str]) -> bool:
+    if wanted:
+        return wanted <= set(map(names.key, cells))
+    ends = set(map(names.end_key, cells))
+    return bool(ends & names.SOURCES and ends & names.TARGETS)
+
+
+def _is_value(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell) or _DATE.search(cell))
+
+
+def find_header(
+    rows: list[Row], width: int, name: str, options: Options, loose: bool = False
+) -> tuple[Row | None, int]:
+    """The header, if there is one, and the position in `rows` at which the data start.
+
+    Where cells are split at spaces (`loose`), a title can have any width, and hold numbers.
+    """
+    body = [row for row in rows if not row.comment and len(row.cells) == width]
+    typed = _typed_columns(body[1:] or body, width)
+    seen = Counter(cell for cells in {tuple(row.cells) for row in body} for cell in set(cells))
+
+    def values_in(row: Row) -> int:
+        return sum(_is_value(cell) for at, cell in enumerate(row.cells) if at in typed)
+
+    def recurring(row: Row) -> int:
+        return sum(seen[cell] > 1 for cell in row.cells if cell)
+
+    def is_data(row: Row) -> bool:
+        if row.comment or row.filled < min(2, width) or (row.marked and 0 in typed):
+            return False
+        if len(row.cells) != width:
+            return bool(typed) and values_in(row) == sum(at < len(row.cells) for at in typed) > 0
+        if not typed:
+            return True
+        return values_in(row) >= (len(typed) / 2 if loose else 1) or recurring(row) > 1
+
+    wanted = _named_columns(options)
+    for at, row in enumerate(rows if options.header is not False else []):
+        if row.comment:
+            continue
+        if _names_roles(row.cells, wanted) and not values_in(row) and recurring(row) < 2:
+            if not row.marked or len(row.cells) >= width - 1:
+                return row, at + 1
+        elif is_data(row) and row.filled == width and values_in(row) == len(typed):
+            break
+
+    first = next((at for at, row in enumerate(rows) if is_data(row)), len(rows))
+    above = [row for row in rows[:first] if not row.marked and len(row.cells) >= width - 1]
+    above = [row for row in above if row.filled >= max(min(2, width), (width - 1) / 2)]
+    if sum(row.filled == width for row in above) > 2 + loose:  # Text ids, with numbers below.
+        first, above = rows.index(above[0]), []
+    if options.header is False:
+        return None, rows.index(above[-1]) if above and not loose else first
+    if above:
+        return above[-1], first
+    if first < len(rows):
+        top = rows[first]
+        if options.header or _numbers_the_columns(top, body[-1]):
+            return top, first + 1
+        if not typed and not recurring(top):
+            if any(names.is_known(cell) and len(cell) > 1 for cell in top.cells):
+                return top, first + 1
+            _refuse_doubtful_header(top, [recurring(row) for row in body[1:]], name)
+    for row in reversed(rows[:first]):
+        if row.marked and len(row.cells) == width and _names_roles(_unmarked(row), wanted):
+            return row, first
+    return None, first
+
+
+def _typed_columns(rows: list[Row], width: int) -> set[int]:
+    """The columns of numbers or dates, under which a header stands out."""
+    columns = [[row.cells[at] for row in rows if row.cells[at]] for at in range(width)]
+    tails = [cells[len(cells) // 4 :] for cells in columns]
+    return {at for at, cells in enumerate(tails) if sum(map(_is_value, cells)) > 0.9 * len(cells)}
+
+
+def _numbers_the_columns(top: Row, last: Row) -> bool:
+    """Whether `top` is the 0,1,2 that pandas writes over columns without names."""
+    numbers = top.cells[1:] if not top.cells[0] else top.cells
+    if numbers != [str(number) for number in range(len(numbers))]:
+        return False
+    dated = any(_DATE.search(cell) or re.match(r"\d{9}", cell) for cell in last.cells)
+    return not top.cells[0] or (len(numbers) > 2 and dated)
+
+
+def _refuse_doubtful_header(top: Row, recurrences: list[int], name: str) -> None:
+    """Refuse a first row of strangers above rows whose ids nearly all come again."""
+    numbered = len({re.sub(r"(\d|[ _][a-z])$", "", cell.lower()) for cell in top.cells}) == 1
+    familiar = sum(map(bool, recurrences)) / max(1, len(recurrences))
+    if (len(recurrences) >= 20 and familiar > 0.95) or (numbered and len(top.cells[0]) > 4):
+        raise EventlabError(
+            f"{name}, line {top.start + 1}: cannot tell whether {shown(', '.join(top.cells))} "
+            "names the columns or is an event. Give --header or --no-header."
+        )
+
+
+def _unmarked(header: Row) -> list[str]:
+    return [header.cells[0].lstrip("#% "), *header.cells[1:]]
+
+
+def _fitted(header: list[str], data: list[Row], width: int) -> list[str]:
+    """The header, with blanks over the columns that it is usual to leave unnamed."""
+    full = [row.cells for row in data if len(row.cells) == width]
+    extra = [cell for cells in full for cell in cells[len(header) :]]
+    if not any(extra):
+        return header + [""] * (width - len(header))
+    if width == len(header) + 1:
+        for at in range(1, width):  # "2021-02-03 10:00" in a file that is split at spaces.
+            if all(_CLOCK.fullmatch(cells[at]) and _DATE.match(cells[at - 1]) for cells in full):
+                return [*header[:at], "", *header[at:]]
+        index = [cells[0] for cells in full]
+        if len(set(index)) == len(index) and all(re.fullmatch(r"\d{1,8}", each) for each in index):
+            return ["", *header]  # R leaves its row names without a heading.
+    return header

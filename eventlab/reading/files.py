@@ -1,0 +1,224 @@
+"""From what the user names to blocks of UTF-8 text: paths, archives and encodings."""
+
+from __future__ import annotations
+
+import codecs
+import glob
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from eventlab.errors import EventlabError
+from eventlab.runtime.progress import task
+
+#: Bytes of text that are parsed at once.
+BLOCK = 1 << 23
+#: A longer row is refused.
+LONGEST_ROW = 1 << 26
+
+_NOT_DATA = re.compile(r"[._]|~\$|readme|licen[cs]e|thumbs\.db|desktop\.ini|.*\.md$", re.I)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A private folder under TMPDIR, removed however the block ends."""
+    from eventlab.runtime.memory import scratch_error
+
+    try:
+        folder = tempfile.TemporaryDirectory(prefix="eventlab-")
+    except OSError as error:
+        raise scratch_error(error) from error
+    with folder as name:
+        yield Path(name)
+
+
+def find_paths(log: str | os.PathLike[str], cleanup: ExitStack) -> list[Path]:
+    """The files or folders that `log` stands for. A stream is copied, to be read twice."""
+    if str(log) == "-":
+        if sys.stdin is None or sys.stdin.isatty():
+            raise EventlabError("Nothing is piped to standard input. Give a file in place of -.")
+        return [_spool(sys.stdin.buffer, "standard input", cleanup)]
+    if "://" in str(log):
+        raise EventlabError(f"{log} is an address. Download the log, and give the file.")
+    path = Path(os.path.expanduser(log))  # noqa: PTH111 (Path's raises for an unknown user)
+    with _naming(path):
+        if str(log) and (path.is_file() or path.is_dir()):
+            return [path]
+        if str(log) and path.exists():
+            with path.open("rb") as pipe:
+                return [_spool(pipe, path.name, cleanup)]
+    if matches := glob.glob(str(path), recursive=True) if str(log) else []:  # noqa: PTH207
+        return sorted(map(Path, matches), key=_natural)
+    raise EventlabError(f"Cannot read {log}: there is no such file or folder.")
+
+
+def _spool(stream: IO[bytes], name: str, cleanup: ExitStack) -> Path:
+    from eventlab.runtime.memory import scratch_error
+
+    copy = cleanup.enter_context(scratch_folder()) / name
+    try:
+        with task(f"Reading {name}"), copy.open("wb") as file:
+            shutil.copyfileobj(stream, file)
+    except OSError as error:
+        raise scratch_error(error) from error
+    return copy
+
+
+def files_in(path: Path) -> Iterator[Path]:
+    """`path` itself, or the data files below it in name order, with day-2 before day-10."""
+    if not path.is_dir():
+        yield path
+        return
+    with _naming(path):
+        inside = sorted(path.iterdir(), key=_natural)
+    for each in inside:
+        if not _NOT_DATA.match(each.name):
+            yield from files_in(each)
+
+
+def _natural(path: Path) -> list[Any]:
+    pieces = re.split(r"([0-9]+)", str(path))
+    return [(int(piece), piece) if place % 2 else piece for place, piece in enumerate(pieces)]
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Turn the many errors of files and archives into one that names the file."""
+    try:
+        yield
+    except (EventlabError, MemoryError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno:
+            raise EventlabError(f"Cannot read {path}: {error.strerror}.") from error
+        raise EventlabError(
+            f"{path.name} is cut off or damaged ({error}). Get a whole copy of it."
+        ) from error
+
+
+def magic(path: Path) -> bytes:
+    """A file's first bytes, which tell its format better than its name does."""
+    with _naming(path), path.open("rb") as file:
+        return file.read(8)
+
+
+def is_workbook(path: Path) -> bool:
+    start = magic(path)
+    if not start.startswith(b"PK\x03\x04"):
+        return start.startswith(b"\xd0\xcf\x11\xe0")
+    import zipfile
+
+    with _naming(path), zipfile.ZipFile(path) as archive:
+        return bool({"[Content_Types].xml", "content.xml"} & set(archive.namelist()))
+
+
+def _unpacked(path: Path, file: IO[bytes]) -> Any:
+    start = magic(path)
+    if start.startswith(b"\x1f\x8b"):
+        from isal import igzip
+
+        return igzip.open(file)
+    if re.match(rb"BZh[1-9](1AY&|\x17rE8)", start):
+        import bz2
+
+        return bz2.open(file)
+    if start.startswith(b"\xfd7zXZ"):
+        import lzma
+
+        return lzma.open(file)
+    if start.startswith(b"\x28\xb5\x2f\xfd"):
+        import pyarrow
+
+        return pyarrow.input_stream(file, compression="zstd")
+    if start.startswith(b"PK\x03\x04"):
+        import zipfile
+
+        archive = zipfile.ZipFile(file)
+        names = [name for name in archive.namelist() if not name.endswith("/")]
+        names = [name for name in names if not _NOT_DATA.match(Path(name).name)]
+        if len(names) != 1 or archive.getinfo(names[0]).flag_bits & 1:
+            raise EventlabError(
+                f"{path.name} is not a zip of one unlocked file. Unpack it, and give the folder."
+            )
+        return archive.open(names[0])
+    return file
+
+
+def text_blocks(
+    path: Path, encoding: str | None = None, size: int | None = None
+) -> Iterator[tuple[int, bytes]]:
+    r"""A file's text as UTF-8 in blocks of whole lines, each with its first line's number.
+
+    Every line ends in \n. Text that is said to be UTF-8 is checked by whoever parses it.
+    """
+    import numpy as np
+
+    line, rest = 1, b""
+    for chunk in _chunks(path, encoding, size or BLOCK):
+        rest += chunk
+        if b"\r" in rest:  # A last \r may be the first half of a line end.
+            held = b"\r" if chunk and rest.endswith(b"\r") else b""
+            rest = rest.removesuffix(held).replace(b"\r\n", b"\n").replace(b"\r", b"\n") + held
+        if not chunk:  # DOS marks the end of a file.
+            rest = rest.removesuffix(b"\x1a")
+            rest += b"\n" if rest else b""
+        if cut := rest.rfind(b"\n") + 1:
+            block, rest = rest[:cut], rest[cut:]
+            yield line, block.removeprefix(codecs.BOM_UTF8)
+            line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10))
+        elif len(rest) > LONGEST_ROW:
+            raise EventlabError(
+                f"{path.name}, line {line}: the line is over {LONGEST_ROW >> 20} MB long. "
+                "A log has one row to a line; check that this is the right file."
+            )
+
+
+def _chunks(path: Path, encoding: str | None, size: int) -> Iterator[bytes]:
+    """Unpacked and re-encoded bytes. Only the last chunk is empty."""
+    decoder = None if encoding in (None, "utf-8") else codecs.getincrementaldecoder(encoding)()
+    with _naming(path), path.open("rb") as file, task(f"Reading {path.name}") as progress:
+        progress.total = path.stat().st_size
+        stream = _unpacked(path, file)
+        try:
+            while chunk := stream.read(size):
+                progress.advance(file.tell() - progress.done)
+                if chunk := decoder.decode(chunk).encode() if decoder else chunk:
+                    yield chunk
+            if decoder:
+                decoder.decode(b"", final=True)
+        except UnicodeError as error:
+            raise EventlabError(
+                f"{path.name} is not {encoding} text ({getattr(error, 'reason', error)}). "
+                "Give the right --encoding."
+            ) from error
+    yield b""
+
+
+def decode(block: bytes, path: Path, line: int = 1) -> str:
+    """The text of a block that starts at `line`."""
+    try:
+        return block.decode()
+    except UnicodeDecodeError as error:
+        line += block.count(b"\n", 0, error.start)
+        likely = "utf-16" if block.startswith((b"\xff\xfe", b"\xfe\xff")) else "cp1252"
+        raise EventlabError(
+            f"{path.name}, line {line}: the text is not UTF-8. "
+            f"Name its encoding, as in --encoding {likely}."
+        ) from None
+
+
+def first_text(path: Path, size: int = 1 << 12) -> bytes:
+    """The first lines of `path`, or of the first file below it; empty if they cannot be had.
+
+    This is for recognising a layout. Whoever then reads the file reports what is wrong with it.
+    """
+    try:
+        return next(text_blocks(next(files_in(path)), size=size))[1]
+    except (EventlabError, StopIteration):
+        return b""

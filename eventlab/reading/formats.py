@@ -1,0 +1,234 @@
+"""Opening a file or an object in memory as a `Table`, whatever its format."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from eventlab.errors import EventlabError, unknown_name
+from eventlab.log import EventLog
+from eventlab.reading.delimited import SAMPLE_BYTES, text_table
+from eventlab.reading.dialect import Row, find_header
+from eventlab.reading.files import is_workbook, magic, text_blocks
+from eventlab.reading.json_lines import json_table
+from eventlab.reading.native import metadata_of, saved_metadata, stored_rows
+from eventlab.reading.options import Options
+from eventlab.reading.table import BATCH_ROWS, SAMPLE_ROWS, Batch, Table, as_text, distinct_names
+from eventlab.runtime.progress import spans, task
+from eventlab.text import counted
+
+#: A spreadsheet keeps 15 digits of a number.
+_LARGEST_IN_SHEET = 1e15
+
+
+def file_table(path: Path, options: Options) -> Table | None:
+    """The table in a file, or None if it is empty. The content tells the format, not the name."""
+    if magic(path).startswith(b"PAR1"):
+        return _parquet_table(path)
+    if is_workbook(path):
+        return _sheet_table(path, options)
+    top = b""
+    for _, block in text_blocks(path, options.encoding, SAMPLE_BYTES):
+        top += block
+        if len(top) >= SAMPLE_BYTES // 2:
+            break
+    if top[257:262] == b"ustar":
+        raise EventlabError(f"{path.name} is a tar archive. Unpack it, and give what it holds.")
+    if b"\0" in top:
+        raise EventlabError(
+            f"{path.name} is not UTF-8 text, Parquet or a workbook. "
+            "If it is a spreadsheet's 'Unicode text', give --encoding utf-16."
+        )
+    if re.match(rb'\s*\{[ \t]*"', top):
+        return json_table(path, top, options)
+    if re.match(rb'\s*(\[\s*[{\[]|\{\s*"|<[?!a-z]+[ >])', top):
+        raise EventlabError(
+            f"{path.name} is a JSON or XML document, not a table. "
+            "Save it as CSV, or as JSON Lines with one object to a line."
+        )
+    return text_table(path, top, options)
+
+
+def _sliced_table(
+    name: str,
+    names: list[str],
+    length: int,
+    rows: Callable[[list[int], int, int], pl.DataFrame],
+    first_row: int = 1,
+) -> Table:
+    """A table of which `rows(positions of columns, start, stop)` gives any part."""
+    names = distinct_names(names)
+
+    def part(columns: Collection[str], start: int, stop: int) -> Batch:
+        frame = rows([names.index(column) for column in columns], start, stop)
+        frame.columns = list(columns)
+        return Batch(frame, lambda row: f"{name}, row {first_row + start + row}")
+
+    def batches(needed: Collection[str], integers: Collection[str]) -> Iterator[Batch]:
+        return (part(needed, *span) for span in spans(length, f"Reading {name}", BATCH_ROWS))
+
+    return Table(name, part(names, 0, min(length, SAMPLE_ROWS)).frame, batches)
+
+
+def _frame_table(name: str, frame: pl.DataFrame, names: list[str], first_row: int = 1) -> Table:
+    return _sliced_table(
+        name, names, len(frame), lambda at, start, stop: frame[start:stop, at], first_row
+    )
+
+
+def memory_table(data: Any, name: str = "table") -> Table:
+    """A pandas, polars or Arrow table, a dict of columns, or an array of rows."""
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(data, pandas.DataFrame):
+        return _pandas_table(data, name)
+    named = isinstance(data, Mapping | pl.LazyFrame) or hasattr(data, "__arrow_c_stream__")
+    if not (named or isinstance(data, list | tuple) or getattr(data, "ndim", 0) == 2):
+        raise EventlabError(
+            f"Cannot read a {type(data).__name__}. Give a path, or a pandas, polars or Arrow table."
+        )
+    try:
+        if isinstance(data, pl.DataFrame | pl.LazyFrame):
+            frame = data.lazy().collect()
+        elif isinstance(data, Mapping):
+            frame = pl.DataFrame({str(key): _column(cells) for key, cells in data.items()})
+        elif named:
+            frame = pl.DataFrame(data)
+        else:
+            columns = data.T if hasattr(data, "T") else map(list, zip(*data, strict=True))
+            frame = pl.DataFrame({str(at): _column(cells) for at, cells in enumerate(columns, 1)})
+    except (pl.exceptions.PolarsError, TypeError, ValueError) as error:
+        raise EventlabError(f"Cannot read the {name}: {_first_line(error)}") from error
+    table = _frame_table(name, frame, frame.columns)
+    table.header = named
+    return table
+
+
+def log_table(log: EventLog) -> Table:
+    """A log as the table that its Parquet file would be."""
+    names = stored_rows(log, 0, 0).columns
+    table = _sliced_table(
+        log.name, names, len(log), lambda at, start, stop: stored_rows(log, start, stop)[:, at]
+    )
+    table.saved, table.standard, table.undirected = metadata_of(log), True, not log.directed
+    return table
+
+
+def _column(cells: Any) -> pl.Series:
+    """Cells of one type as they are, and mixed ones as text."""
+    try:
+        column = pl.from_pandas(cells) if hasattr(cells, "iloc") else pl.Series(cells)
+        if column.dtype != pl.Object:
+            return column
+    except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+        pass
+
+    def text(cell: Any) -> Any:
+        if isinstance(cell, list | tuple) or getattr(cell, "ndim", 0):
+            return [text(each) for each in cell]
+        missing = cell is None or (
+            not isinstance(cell, str) and str(cell) in ("nan", "NaT", "<NA>")
+        )
+        return None if missing else str(cell)
+
+    return pl.Series([text(cell) for cell in cells])
+
+
+def _pandas_table(data: Any, name: str) -> Table:
+    header = not all(isinstance(each, int) for each in data.columns)
+    if any(data.index.names) or data.index.dtype.kind == "M":
+        levels = [each or "" for each in data.index.names]
+        if not set(levels) <= set(data.columns):
+            data = data.reset_index(names=levels, allow_duplicates=True)
+
+    def rows(positions: list[int], start: int, stop: int) -> pl.DataFrame:
+        columns = (data.iloc[start:stop, at] for at in positions)
+        plain = (each.dt.start_time if "period" in str(each.dtype) else each for each in columns)
+        return pl.DataFrame({str(at): _column(each) for at, each in enumerate(plain)})
+
+    table = _sliced_table(name, [each if header else "" for each in data.columns], len(data), rows)
+    table.header = header
+    return table
+
+
+def _first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
+@contextmanager
+def _undamaged(path: Path, *errors: type[BaseException]) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, *errors) as error:
+        raise EventlabError(
+            f"{path.name} is cut off or damaged ({_first_line(error)}). Get a whole copy of it."
+        ) from error
+
+
+def _parquet_table(path: Path) -> Table:
+    with _undamaged(path):
+        scan = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
+        names, length = scan.collect_schema().names(), scan.select(pl.len()).collect().item()
+    # Rows are decoded a row group at a time, so a longer stretch is kept for the next batches.
+    held: dict[tuple[int, ...], tuple[int, pl.DataFrame]] = {}
+
+    def rows(positions: list[int], start: int, stop: int) -> pl.DataFrame:
+        first, frame = held.get(tuple(positions), (0, None))
+        if frame is None or not first <= start <= stop <= first + len(frame):
+            first, count = start, 4 * BATCH_ROWS if stop > SAMPLE_ROWS else stop - start
+            held.clear()
+            with _undamaged(path):
+                frame = scan.select(pl.nth(positions)).slice(start, count).collect()
+            held[tuple(positions)] = first, frame
+        return frame[start - first : stop - first]
+
+    table = _sliced_table(path.name, names, length, rows)
+    if saved := saved_metadata(path):
+        table.saved, table.standard, table.undirected = saved, True, not saved["directed"]
+    return table
+
+
+def _sheet_table(path: Path, options: Options) -> Table | None:
+    import fastexcel
+
+    with _undamaged(path, fastexcel.FastExcelError), task(f"Reading {path.name}"):
+        book = fastexcel.read_excel(path.read_bytes())
+        if options.sheet and options.sheet not in book.sheet_names:
+            raise unknown_name("sheet", options.sheet, book.sheet_names)
+        for title in [options.sheet] if options.sheet else book.sheet_names:
+            sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
+            if sheet.height:
+                break
+        else:
+            return None
+        text = sheet.to_polars()
+        cells = ([(cell or "").strip() for cell in row] for row in text.head(200).rows())
+        rows = [Row(row, at, at + 1) for at, row in enumerate(cells) if any(row)]
+        header, first = find_header(rows, text.width, path.name, options)
+        skip = rows[first].start if first < len(rows) else len(text)
+        # As text, a number that has lost digits looks whole. Keep such columns as floats.
+        typed = book.load_sheet(title, header_row=None, skip_rows=skip, schema_sample_rows=None)
+        lossy = [
+            column
+            for column in (typed.to_polars() if skip < len(text) else [])
+            if column.dtype.is_float() and (column.abs() >= _LARGEST_IN_SHEET).any()
+        ]
+    frame = text[skip:].with_columns(lossy)
+    table = _frame_table(path.name, frame, header.cells if header else [""] * text.width, skip + 1)
+    filled = pl.select(pl.any_horizontal(as_text(each).is_not_null() for each in frame)).to_series()
+    whole = table.batches
+    table.batches = lambda *columns: (
+        batch.filter(filled[at * BATCH_ROWS : (at + 1) * BATCH_ROWS])
+        for at, batch in enumerate(whole(*columns))
+    )
+    table.sample, table.header = table.sample.filter(filled[:SAMPLE_ROWS]), header is not None
+    if titles := first - (header is not None):
+        table.remarks.append(f"Passed over {counted(titles, 'row')} above the data.")
+    if len(book.sheet_names) > 1 and not options.sheet:
+        table.remarks.append(f"Read the sheet {title!r}. Choose another with --sheet.")
+    return table

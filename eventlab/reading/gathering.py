@@ -1,0 +1,187 @@
+"""The one pass over the input: batches of rows in, arrays of codes and times out."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from contextvars import copy_context
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from eventlab.errors import EventlabError
+from eventlab.reading.columns import find_column, find_layout, joined
+from eventlab.reading.content import Content
+from eventlab.reading.entries import Entries, Growing
+from eventlab.reading.ids import Ids
+from eventlab.reading.options import Options
+from eventlab.reading.table import Batch, Table, as_text
+from eventlab.reading.times import Clock, Reread
+from eventlab.reading.where import parse_conditions
+from eventlab.runtime.threads import checkpoint, thread_count
+
+
+class Gathering:
+    """Reads tables that share a layout. The first one with rows decides what that is."""
+
+    def __init__(self, tables: Callable[[], Iterator[Table]], name: str, options: Options) -> None:
+        self.options, self.remarks = options, list[str]()
+        conditions = parse_conditions(options.where)
+        found = (table for table in tables() if len(table.sample))
+        if (first := next(found, None)) is None:
+            raise EventlabError(f"{name} has no events: it has no rows.")
+        self.first, self.layout = first, find_layout(first, options, self.remarks)
+        self.conditions = [
+            replace(each, column=find_column(first, each.column, "--where")) for each in conditions
+        ]
+        self.clock = None
+        if self.layout.time:
+            sample = joined(first.sample, self.layout.time)
+            self.clock = Clock(sample, options.time_format, exact=bool(first.saved))
+        members = self.layout.members
+        self._bracketed = bool(members and Content(first.sample[members]).is_list)
+        remaining: Iterator[Table] = chain([first], found)
+        while True:
+            with suppress(Reread):
+                self.entries = self._gather(remaining)
+                break
+            remaining = (table for table in tables() if len(table.sample))
+
+    def _gather(self, tables: Iterator[Table]) -> Entries:
+        exact = bool(self.first.saved)
+        self.rows, self._dropped = 0, Counter[str]()
+        self.nodes, self.groups, self.types = Ids(exact), Ids(exact, small=0), Ids(exact, small=0)
+        if self.clock:
+            self.clock.restart()
+        stores: dict[str, Growing] = {}
+        with closing(_ahead(self._batches(tables))) as batches:
+            for batch, rows_before_table in batches:
+                checkpoint()
+                for name, values in self._columns(batch, rows_before_table).items():
+                    if name not in stores:
+                        stores[name] = Growing(values.dtype)
+                    stores[name].extend(values)
+        columns = {name: store.finish() for name, store in stores.items()}
+        return Entries(columns or {"target": np.empty(0, np.int32)}, self._dropped)
+
+    def _batches(self, tables: Iterator[Table]) -> Iterator[tuple[Batch, int]]:
+        """Each batch under the first table's column names, and the rows before its table."""
+        layout, rows = self.layout, 0
+        tested = [each.column for each in self.conditions]
+        roles = [*layout.nodes, *layout.time, *layout.group, *filter(None, [layout.type])]
+        needed = list(dict.fromkeys(roles + tested))
+        whole = [*layout.group, *([] if layout.listed else layout.nodes)]
+        whole += layout.time if self.clock and not self.clock.textual else ()
+        integers = [name for name in whole if _holds_integers(self.first.sample[name])]
+        for table in tables:
+            own, before = self._own_names(table, needed), rows
+            for batch in table.batches(list(own.values()), [own[name] for name in integers]):
+                frame = pl.DataFrame({name: batch.frame[own[name]] for name in needed})
+                rows += len(frame)
+                yield Batch(frame, batch.place), before
+            self.remarks += table.remarks
+
+    def _own_names(self, table: Table, needed: list[str]) -> dict[str, str]:
+        """What a later table calls the columns of the first."""
+        ours, theirs = self.first.sample.columns, table.sample.columns
+        if table.undirected != self.first.undirected:
+            raise EventlabError(
+                f"Only one of {self.first.name} and {table.name} is directed. Read them apart."
+            )
+        if table.header and self.first.header:
+            own = {name.casefold(): name for name in theirs} | {name: name for name in theirs}
+            found = {name: own.get(name) or own.get(name.casefold(), "") for name in needed}
+            if all(found.values()):
+                return found
+        elif len(ours) == len(theirs):
+            return {name: theirs[ours.index(name)] for name in needed}
+        raise EventlabError(
+            f"{table.name} has other columns than {self.first.name}. "
+            "Give a quoted glob that matches only the files of one log."
+        )
+
+    def _keep(self, batch: Batch, keep: pl.Series, reason: str) -> Batch:
+        gone = len(keep) - int(keep.sum())
+        self._dropped[reason] += gone
+        return batch.filter(keep) if gone else batch
+
+    def _columns(self, batch: Batch, rows_before_table: int) -> dict[str, np.ndarray]:
+        layout, first_row = self.layout, self.rows
+        self.rows += len(batch.frame)
+        for condition in self.conditions:
+            passes = condition.passes(batch, ids=condition.column in layout.nodes)
+            batch = self._keep(batch, passes, "where")
+        # Before times are read, so that a row of totals is no error.
+        for name in layout.nodes:
+            if batch.frame[name].has_nulls():
+                batch = self._keep(batch, batch.frame[name].is_not_null(), "missing_node")
+        columns: dict[str, Any] = {}
+        if self.clock and len(batch.frame):
+            time = self.clock.read(joined(batch.frame, layout.time), batch.place)
+            if time.has_nulls():
+                batch = self._keep(batch, time.is_not_null(), "missing_time")
+            columns["time"] = time.drop_nulls().to_numpy()
+        frame, place = batch.frame, batch.place
+        if not len(frame):
+            return {}
+
+        if layout.source:
+            columns["source"] = self.nodes.codes(frame[layout.source], place)
+        if self.has_saved_groups:
+            columns["group"] = frame["group"].cast(pl.Int64).to_numpy() + rows_before_table
+        elif layout.group:
+            columns["group"] = self.groups.codes(joined(frame, layout.group), place).astype(
+                np.int64
+            )
+        if layout.type:
+            columns["type"] = self.types.codes(frame[layout.type], place)
+        others = frame[layout.target or layout.members or ""]
+        if not layout.listed:
+            return columns | {"target": self.nodes.codes(others, place)}
+
+        lists = self._lists(others)
+        lengths = lists.list.len().to_numpy()
+        self._dropped["missing_node"] += int(np.count_nonzero(lengths == 0))
+        row = np.repeat(np.arange(len(frame)), lengths)
+        members = lists.filter(lengths > 0).explode()
+        columns = {name: values[row] for name, values in columns.items()}
+        target = self.nodes.codes(members, lambda entry: place(int(row[entry])))
+        return {"group": first_row + row} | columns | {"row": first_row + row, "target": target}
+
+    @property
+    def has_saved_groups(self) -> bool:
+        """Whether the groups are eventlab's own numbers, which need no codes."""
+        return bool(self.first.saved) and self.layout.group == ("group",)
+
+    def _lists(self, cells: pl.Series) -> pl.Series:
+        if cells.dtype in (pl.List, pl.Array):
+            return cells.arr.to_list() if cells.dtype == pl.Array else cells
+        text = cells.cast(pl.String)
+        if not self._bracketed:
+            return text.str.split(self.options.member_sep or "\0")
+        # What pandas writes for a list: ['Ann', "O'Neil"] or [7, 8].
+        items = text.str.extract_all(r"""'[^']*'|"[^"]*"|[^\s,;\[\]'"][^,;\[\]]*""")
+        return items.list.eval(pl.element().str.replace(r"""^'(.*)'$|^"(.*)"$""", "$1$2"))
+
+
+def _holds_integers(sample: pl.Series) -> bool:
+    text = as_text(sample.head(1000)).drop_nulls()
+    return sample.dtype == pl.String and not text.cast(pl.Int64, strict=False).has_nulls()
+
+
+def _ahead(items: Iterator[Any]) -> Any:
+    """The same items, each made on another thread while the one before it is used."""
+    if thread_count() == 1:
+        yield from items
+        return
+    context = copy_context()
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(context.run, next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(context.run, next, items, None)
+            yield item

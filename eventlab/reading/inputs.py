@@ -1,0 +1,113 @@
+"""From whatever `read` is given to a name, some files and a series of tables."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from eventlab.errors import EventlabError
+from eventlab.log import EventLog
+from eventlab.reading.delimited import described_table
+from eventlab.reading.files import files_in, find_paths
+from eventlab.reading.formats import file_table, log_table, memory_table
+from eventlab.reading.options import LAYOUT_OPTIONS, Options
+from eventlab.reading.plugin import Reader, Rows, TextFile, choose_reader
+from eventlab.reading.table import Batch, Table
+from eventlab.reading.where import parse_conditions
+
+
+class Input:
+    """A path, a glob, "-", a list of paths, or a table in memory."""
+
+    def __init__(self, log: Any, options: Options, cleanup: ExitStack) -> None:
+        self._log, self._options = log, options
+        self.remarks: list[str] = []
+        self.reader: Reader | None = None
+        self.files: list[Path] = []
+        self.name = "table"
+        given = log if isinstance(log, list | tuple) and log else [log]
+        self._paths: list[Path] = []
+        if all(isinstance(each, str | os.PathLike) for each in given):
+            self._paths = [path for each in given for path in find_paths(each, cleanup)]
+            found = (file for path in self._paths for file in files_in(path))
+            self.files = list(dict.fromkeys(found))
+            alone = self._paths[0] if len(self._paths) == 1 else Path(given[0])
+            self.name = Path(os.path.abspath(alone)).name  # noqa: PTH100 (a link keeps its name)
+            # Whoever names the columns has a table in mind.
+            if options.reader or not (options.source or options.target or options.members):
+                self.reader = choose_reader(options.reader, self._paths[0], self.remarks)
+        elif options.reader:
+            raise EventlabError("A reader reads files. Give a path, or leave reader out.")
+
+    def tables(self) -> Iterator[Table]:
+        if not self._paths:
+            yield memory_table(self._log)
+        elif self.reader:
+            yield from self._from_reader(self.reader)
+        else:
+            yield from filter(None, (file_table(file, self._options) for file in self.files))
+
+    def _from_reader(self, reader: Reader) -> Iterator[Table]:
+        seen: set[Path] = set()
+        for path in self._paths:
+            try:
+                for part in reader.tables(path):
+                    if isinstance(part, TextFile):
+                        yield described_table(part, self._options)
+                        continue
+                    rows = part if isinstance(part, Rows) else Rows(part)
+                    # A glob may match each of the files that a reader takes together.
+                    files = {file.absolute() for file in rows.files}
+                    if files and files <= seen:
+                        break
+                    self.files += [file for file in rows.files if file not in self.files]
+                    seen |= files
+                    yield _rows_table(rows, path.name)
+            except (EventlabError, MemoryError):
+                raise
+            except (Exception, SystemExit) as error:
+                raise EventlabError(
+                    f"The reader {reader.name!r} could not read {path.name} "
+                    f"({type(error).__name__}: {error}). Choose another with --reader."
+                ) from error
+
+
+def _rows_table(rows: Rows, name: str) -> Table:
+    table = memory_table(rows.table, name)
+    table.standard, table.undirected = True, rows.undirected
+    if places := rows.places:
+        plain = table.batches
+
+        def batches(*columns: Any) -> Iterator[Batch]:
+            start = 0
+            for batch in plain(*columns):
+                yield Batch(batch.frame, lambda row, start=start: places[start + row])  # type: ignore[misc]
+                start += len(batch.frame)
+
+        table.batches = batches
+    return table
+
+
+def applicable(log: Any, options: Options) -> tuple[dict[str, Any], list[str]]:
+    """The options that a log in eventlab's own schema can use, and the selections it cannot."""
+    table = log_table(log) if isinstance(log, EventLog) else file_table(Path(log), Options())
+    kept = {name: value for name, value in options.given().items() if name not in LAYOUT_OPTIONS}
+    if table is None or not len(table.sample):
+        return {}, []
+    useless = set()
+    counts = list(map(str, range(1, len(table.sample) + 1)))
+    if list(map(str, table.sample["time"])) == counts:  # A model's times and ids are its own.
+        useless |= {"since", "until", "dedupe", "exclude_nodes", "where"}
+    tested = {each.column.lower() for each in parse_conditions(options.where)}
+    if not tested <= set(table.sample.columns):
+        useless.add("where")
+    if "group" not in table.sample.columns:
+        useless |= {"links_per_group", "max_group_size"}
+    if "by" in kept:
+        kept["by"] = "type"
+        useless |= set() if "type" in table.sample.columns else {"by"}
+    ignored = [name for name in kept if name in useless]
+    return {name: value for name, value in kept.items() if name not in useless}, ignored

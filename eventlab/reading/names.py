@@ -1,0 +1,57 @@
+"""What the usual names of columns mean."""
+
+import re
+
+#: Names that go together, as source and target.
+PAIRS = [
+    ("source", "target"), ("source", "destination"), ("src", "dst"), ("src", "tgt"),
+    ("src", "dest"), ("src", "trg"), ("from", "to"), ("sender", "receiver"),
+    ("sender", "recipient"), ("sender", "addressee"), ("caller", "callee"), ("caller", "called"),
+    ("calling", "called"), ("origin", "destination"), ("i", "j"), ("u", "v"), ("ego", "alter"),
+    ("user", "mention"), ("user", "mentioned"), ("follower", "followee"), ("citing", "cited"),
+    ("rater", "ratee"), ("anumber", "bnumber"), ("aparty", "bparty"),
+]  # fmt: skip
+SOURCES = {source for source, _ in PAIRS}
+TARGETS = {target for _, target in PAIRS}
+
+#: Names of a moment, and of a period that an exact moment beside it overrules.
+TIMES = {
+    "time", "timestamp", "ts", "t", "datetime", "createdat", "created", "unixtime", "unixts",
+    "epoch", "when", "sentat", "starttime", "eventtime", "timestep", "step", "timeutc",
+}  # fmt: skip
+PERIODS = {"date", "day", "week", "month", "year", "publicationyear", "publicationdate", "pubyear"}
+WEIGHTS = {"weight", "w", "count", "n", "freq", "frequency", "strength", "value", "total"}
+MEMBERS = {"author", "authors", "member", "members", "participants", "mentions", "recipients"}
+
+_MEASURE = re.compile(
+    r"duration|length|seconds|minutes|size|bytes|amount|cost|price|rating|score|index|unnamed"
+    r"|phone|number|id$|^row$|^no$"
+)
+_FILLER = re.compile(r"(?<=.)(node|user|screen)?(id|name|number|no|node|user|address)$")
+
+
+def key(name: str) -> str:
+    """A name without its case, punctuation or unit.
+
+    >>> key("Time (s)"), key("created_at")
+    ('time', 'createdat')
+    """
+    return re.sub(r"[\W_]", "", re.sub(r"(?<=.)[(\[].*[)\]]", "", name)).casefold()
+
+
+def end_key(name: str) -> str:
+    """
+    >>> end_key("FromNodeId"), end_key("caller_number"), end_key("A number")
+    ('from', 'caller', 'anumber')
+    """
+    plain = key(name)
+    return plain if plain in SOURCES | TARGETS else _FILLER.sub("", plain)
+
+
+def is_measure(name: str) -> bool:
+    """Whether the name says that the column's numbers are not times."""
+    return key(name) in WEIGHTS or bool(_MEASURE.search(key(name)))
+
+
+def is_known(name: str) -> bool:
+    return end_key(name) in SOURCES | TARGETS or key(name) in TIMES | PERIODS | WEIGHTS | MEMBERS

@@ -1,0 +1,114 @@
+"""The stable sort by time: numpy or polars in memory, and DuckDB on disk."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from eventlab.reading.entries import Entries
+from eventlab.reading.files import scratch_folder
+from eventlab.runtime import memory
+from eventlab.runtime.progress import task
+from eventlab.runtime.threads import parallel_map, thread_count
+
+_DUCKDB_MEMORY = 1 << 30
+
+
+def sort(entries: Entries, keys: list[str]) -> bool:
+    """Sort the entries by the columns `keys`, stably. Says whether any had to move."""
+    if not keys or all(_in_order(entries, keys, part) for part in entries.parts("Checking order")):
+        return False
+    if 8 * len(entries) > memory.LARGEST_IN_MEMORY:
+        _sort_on_disk(entries, keys)
+        return True
+    with task("Sorting"):
+        order = _order([entries[key] for key in keys])
+
+        def rearrange(name: str) -> None:
+            entries.columns[name] = entries[name].take(order)
+
+        parallel_map(rearrange, list(entries.columns))
+    return True
+
+
+def _in_order(entries: Entries, keys: list[str], part: slice) -> bool:
+    tied: Any = True
+    for key in keys:
+        values = entries[key][part.start : part.stop + 1]
+        falls = values[1:] < values[:-1]
+        if (falls if tied is True else falls & tied).any():
+            return False
+        if key != keys[-1]:
+            tied = (values[1:] == values[:-1]) & tied
+    return True
+
+
+def _order(keys: list[np.ndarray]) -> np.ndarray:
+    """Positions in stable order. A key packed with its position sorts ten times as fast."""
+    key, bits = keys[0], len(keys[0]).bit_length()
+    if len(keys) == 1 and key.dtype.kind == "i":
+        least = int(key.min())
+        span = int(key.max()) - least
+        if span < 1 << 63:
+            packed = np.subtract(key, least, dtype=np.int64)
+            while span.bit_length() + bits > 63 and not (packed % 1000).any():
+                packed //= 1000  # Whole seconds, stored in a finer unit.
+                span //= 1000
+            if span.bit_length() + bits <= 63:
+                packed <<= bits
+                packed |= np.arange(len(key))
+                packed.sort()
+                packed &= (1 << bits) - 1
+                return packed
+    frame = pl.DataFrame({str(at): each for at, each in enumerate(keys)})
+    return frame.select(pl.arg_sort_by(frame.columns, maintain_order=True)).to_series().to_numpy()
+
+
+def _sort_on_disk(entries: Entries, keys: list[str]) -> None:
+    """A sort has taken in every row before it gives one out, so the arrays are overwritten."""
+    import duckdb
+    import pyarrow as pa
+
+    names, length = list(entries.columns), len(entries)
+    fields = [(name, pa.from_numpy_dtype(entries[name].dtype)) for name in names]
+    schema = pa.schema([*fields, ("position", pa.int64())])
+
+    def unsorted() -> Iterator[Any]:
+        for start in range(0, length, 1 << 20):
+            stop = min(start + (1 << 20), length)
+            columns = [entries[name][start:stop].copy() for name in names]
+            yield pa.record_batch([*columns, np.arange(start, stop)], schema)
+            progress.done = stop / 2
+
+    def run(database: Any) -> None:
+        database.register("entries", pa.RecordBatchReader.from_batches(schema, unsorted()))
+        columns, order = (", ".join(f'"{name}"' for name in each) for each in (names, keys))
+        query = database.execute(f"SELECT {columns} FROM entries ORDER BY {order}, position")
+        done = 0
+        for batch in query.to_arrow_reader(1 << 20):
+            for name in names:
+                entries[name][done : done + len(batch)] = batch[name].to_numpy()
+            done += len(batch)
+            progress.done = (length + done) / 2
+        if done != length:
+            raise OSError("the sort ended early")
+
+    with scratch_folder() as folder, task("Sorting on disk", length) as progress:
+        settings: dict[str, Any] = {
+            "temp_directory": str(folder),
+            "memory_limit": f"{min(_DUCKDB_MEMORY, max(1 << 28, memory.available_bytes() // 3))}B",
+            "threads": min(4, thread_count()),
+            "autoinstall_known_extensions": False,
+        }
+        # The query runs on another thread, so that this one hears Ctrl-C.
+        with duckdb.connect(config=settings) as database, ThreadPoolExecutor(1) as pool:
+            try:
+                pool.submit(run, database).result()
+            except (duckdb.IOException, duckdb.OutOfMemoryException, OSError) as error:
+                raise memory.scratch_error(OSError(str(error).partition("\n")[0])) from error
+            finally:
+                database.interrupt()

@@ -1,0 +1,269 @@
+"""The column of times. The whole column, not its first rows, decides how it is read."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+import polars as pl
+
+from eventlab.errors import EventlabError
+from eventlab.reading.dates import ORDERS, Unit, has_zone, read_dates, read_pattern
+from eventlab.reading.epochs import epoch_unit
+from eventlab.reading.table import EMPTY, Place, as_text, shown
+
+_NUMBERS = ("number", "decimal-comma", "thousands")
+#: Readings that can fit the same text and mean different things.
+_RIVALS = (set(ORDERS), {"decimal-comma", "thousands"})
+#: Each type holds every value of the ones before it.
+_WIDENING = [pl.Int64, pl.Float64, pl.Datetime("ms"), pl.Datetime("us"), pl.Datetime("ns")]
+
+_YEAR, _MONTH, _DAY = r"(19|20)\d\d", r"(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"
+_DATES_IN_DIGITS = {
+    rf"^{_YEAR}{_MONTH}{_DAY}(([01]\d|2[0-3])([0-5]\d){{1,2}})?$": ["year-first"],
+    rf"^(0?[1-9]|[12]\d|3[01]){_DAY}{_YEAR}$": ["day-first", "month-first"],
+    rf"^{_MONTH}\.{_YEAR}$": ["day-first"],
+}
+
+
+class Reread(Exception):
+    """A later row has changed what the earlier ones mean."""
+
+
+@dataclass
+class _Reading:
+    """One way to read the column, and what it has found so far."""
+
+    name: str
+    least: Any = np.inf
+    most: Any = -np.inf
+    #: A value that it reads otherwise than the reading in use does, and where that is.
+    differs: str = ""
+
+
+class Clock:
+    """Reads batches of times into one type. It raises `Reread` when it changes its mind."""
+
+    def __init__(self, sample: pl.Series, time_format: str | None, exact: bool = False) -> None:
+        self.dtype: Any = None
+        self.patterns: set[str] = set()
+        self._given, self._fine = time_format, False
+        self._failure = (-1, "")
+        in_digits = None if exact or time_format else dates_in_digits(sample)
+        names = in_digits or [*_NUMBERS, *ORDERS]
+        if time_format == "%s":
+            names = ["number"]
+        elif time_format:
+            if time_format not in names and "%" not in time_format:
+                raise EventlabError(
+                    f"--time-format takes {', '.join(names[1:])}, or a pattern such as "
+                    f"'%d/%m/%Y %H:%M'; got {time_format!r}."
+                )
+            names = [time_format]
+        self._readings = [_Reading(name) for name in names]
+        #: Whether even integers must be read as text, because they spell dates.
+        self.textual = names[0] not in _NUMBERS
+        self.restart()
+
+    def restart(self) -> None:
+        self._rows = 0
+
+    def read(self, values: pl.Series, place: Place) -> pl.Series:
+        """Times as numbers, or as ticks of `self.dtype`, with null for an empty one."""
+        if values.dtype == pl.Date:
+            values = values.cast(pl.Datetime("us"))
+        if isinstance(values.dtype, pl.Datetime):
+            return self._settle(values.to_physical(), pl.Datetime(values.dtype.time_unit), place)
+        if values.dtype in (pl.Duration, pl.Time):
+            values = values.to_physical()
+        numeric = values.dtype.is_float() or values.dtype.is_integer()
+        if not numeric or self.textual or self._fine:
+            return self._read_text(values, place)
+        kind = pl.Float64 if values.dtype.is_float() else pl.Int64
+        times = values.cast(kind, strict=False)
+        unfit = times.is_infinite() if kind == pl.Float64 else times.is_null() ^ values.is_null()
+        if (kind == pl.Float64 or values.dtype != kind) and unfit.any():
+            row = unfit.arg_true()[0]
+            raise EventlabError(self._unreadable(values[row], place(row)))
+        return self._settle(times.fill_nan(None) if kind == pl.Float64 else times, kind, place)
+
+    def _read_text(self, values: pl.Series, place: Place) -> pl.Series:
+        if values.dtype.is_nested() or values.dtype == pl.Binary:
+            raise EventlabError(self._unreadable(values[0], place(0)))
+        text = values.cast(pl.String)
+        # Most columns are clean, so trimming waits until a value has failed.
+        if self._rows and not text.has_nulls():
+            parsed = self._parse(text, self._readings[0].name)
+            if not parsed[0].has_nulls():
+                return self._accept(text, parsed, place)
+        text = as_text(text)
+        filled = text.is_not_null() & ~text.is_in(EMPTY)
+        rows = filled.arg_true()
+        if not len(rows):
+            return pl.repeat(None, len(text), dtype=pl.Int64, eager=True)
+        times = self._read_filled(text.filter(filled), lambda row: place(rows[row]))
+        if len(rows) == len(text):
+            return times
+        return pl.repeat(None, len(text), dtype=times.dtype, eager=True).scatter(rows, times)
+
+    def _read_filled(self, text: pl.Series, place: Place) -> pl.Series:
+        """Use the first reading that fits. If none does, blame the row that one got as far as."""
+        in_use = self._readings[0]
+        while self._readings:
+            parsed = self._parse(text, self._readings[0].name)
+            if not parsed[0].has_nulls():
+                if self._rows and self._readings[0] is not in_use:
+                    self.dtype = None
+                    raise Reread
+                return self._accept(text, parsed, place)
+            self._rule_out(self._readings[0], text, parsed[0], place)
+        raise EventlabError(self._failure[1])
+
+    def _rule_out(self, reading: _Reading, text: pl.Series, got: pl.Series, place: Place) -> None:
+        self._readings.remove(reading)
+        row = got.is_null().arg_true()[0]
+        if self._rows + row > self._failure[0]:
+            self._failure = self._rows + row, self._unreadable(text[row], place(row))
+
+    def _accept(self, text: pl.Series, parsed: tuple[pl.Series, Any], place: Place) -> pl.Series:
+        times, in_use = parsed[0], self._readings[0]
+        for reading in self._rivals():
+            other = times if reading is in_use else self._parse(text, reading.name)[0]
+            if other.has_nulls():
+                self._readings.remove(reading)
+                continue
+            reading.least = min(reading.least, other.min())
+            reading.most = max(reading.most, other.max())
+            if not reading.differs and len(rows := (other != times).arg_true()):
+                reading.differs = f"{place(rows[0])}: {shown(text[rows[0]])}"
+        return self._settle(*parsed, place)
+
+    def _rivals(self) -> list[_Reading]:
+        """The readings that are still in doubt, the one in use among them."""
+        name = self._readings[0].name
+        if name in ORDERS and all(re.search(r"^%Y\W|%[bB].*%Y", each) for each in self.patterns):
+            return []
+        family = next((each for each in _RIVALS if name in each), set())
+        rivals = [each for each in self._readings if each.name in family]
+        return rivals if len(rivals) > 1 else []
+
+    def _parse(self, text: pl.Series, reading: str) -> tuple[pl.Series, Any]:
+        """The times under one reading and their type. A null marks a failure."""
+        if reading in _NUMBERS:
+            return self._parse_numbers(text, reading)
+        fine = self.dtype == pl.Datetime("ns") or (
+            cast(int, text.str.len_bytes().max()) > 24 and text.str.contains(r"[.,]\d{7}").any()
+        )
+        unit: Unit = "ns" if fine else "us"
+        if reading in ORDERS:
+            if re.fullmatch(r"\d{7,8}", text[0]):
+                text = text.str.zfill(8)
+            dates = read_dates(text, ORDERS[reading], unit)
+            if reading == self._readings[0].name and not dates.values.has_nulls():
+                self.patterns |= dates.patterns
+            return dates.values, pl.Datetime(unit)
+        try:
+            pattern = reading.replace(".%f", "%.f").replace("%z", "%#z")
+            return read_pattern(text, pattern, unit), pl.Datetime(unit)
+        except pl.exceptions.PolarsError as error:
+            cause = str(error).partition("\n")[0]
+            raise EventlabError(f"--time-format {reading!r} cannot be used. {cause}") from error
+
+    def _parse_numbers(self, text: pl.Series, reading: str) -> tuple[pl.Series, Any]:
+        if reading == "decimal-comma":
+            text = _ungrouped(text, r"[. '\u00a0\u202f]", r",\d+").str.replace(",", ".")
+        elif reading == "thousands":
+            text = _ungrouped(text, r"[, '\u00a0\u202f]", r"\.\d+")
+        if not self._fine and "." not in text[0]:
+            whole = text.cast(pl.Int64, strict=False)
+            if not whole.has_nulls():
+                return whole, pl.Int64
+        decimals = text.cast(pl.Float64, strict=False)
+        decimals = decimals.set(~decimals.is_finite().fill_null(True), None)
+        if decimals.has_nulls():
+            return decimals, pl.Float64
+        # A float holds 16 digits of an epoch value. Any more are kept as nanoseconds.
+        per_second = epoch_unit(cast(float, decimals.min()), cast(float, decimals.max()))
+        if not (per_second and (self._fine or cast(int, text.str.len_bytes().max()) > 17)):
+            return decimals, pl.Float64
+        if text.str.contains("[eE]").any():
+            return decimals, pl.Float64
+        if not self._fine and self._rows:
+            self._fine, self.dtype = True, None
+            raise Reread
+        self._fine, digits = True, 10 - len(str(per_second))
+        parts = text.str.split_exact(".", 1).struct.unnest()
+        fraction = parts[:, 1].fill_null("").str.pad_end(digits, "0").str.slice(0, digits)
+        return (parts[:, 0] + fraction).cast(pl.Int64), pl.Datetime("ns")
+
+    def _settle(self, times: pl.Series, dtype: Any, place: Place) -> pl.Series:
+        """Bring a batch to the type of the whole column."""
+        if times.null_count() == len(times):
+            return times
+        before, self.dtype = self.dtype, self.dtype or dtype
+        if before is not None and before != dtype:
+            if before.is_temporal() != dtype.is_temporal():
+                raise EventlabError(
+                    f"{place(0)}: the times change between numbers and dates here. "
+                    "Write them all one way."
+                )
+            if _WIDENING.index(dtype) > _WIDENING.index(before):
+                self.dtype = dtype
+                raise Reread
+            times = times.cast(dtype).cast(before).to_physical()
+        self._rows += len(times)
+        return times
+
+    def _unreadable(self, value: object, place: str) -> str:
+        if self._given:
+            advice = f"It does not fit --time-format {self._given!r}."
+        elif re.fullmatch(r"\d\d?:\d\d[\d:.]*( ?[AaPp][Mm])?", str(value)):
+            advice = "It has no date. Give --time DATE,CLOCK, --time none or --time-format."
+        else:
+            advice = "Mend it, or give --time-format, or choose another column with --time."
+        return f"{place}: cannot read the time {shown(value)}. {advice}"
+
+    def finish(self) -> str | None:
+        """Refuse a column that is still in doubt. Otherwise name the reading, if one was chosen."""
+        in_use, *others = self._rivals() or self._readings[:1]
+        for other in others:
+            # Years-first is rare, so it counts only where it gives the tighter span.
+            unlikely = other.name == "year-first" and (
+                other.most - other.least >= in_use.most - in_use.least
+            )
+            if other.differs and not unlikely:
+                raise EventlabError(
+                    f"{other.differs} can be read in two ways, and no other time decides. "
+                    f"Give --time-format {in_use.name} or --time-format {other.name}."
+                )
+        chosen = any(re.match(r"(%[aA]\W*)?%[dmy]\W*%[dm]", each) for each in self.patterns)
+        return in_use.name if chosen or in_use.name in _NUMBERS[1:] else None
+
+    @property
+    def mixes_zones(self) -> bool:
+        return len({has_zone(each) for each in self.patterns if "%M" in each}) > 1
+
+    @property
+    def numpy_type(self) -> np.dtype:
+        if isinstance(self.dtype, pl.Datetime):
+            return np.dtype(f"datetime64[{self.dtype.time_unit}]")
+        return np.dtype(np.float64 if self.dtype == pl.Float64 else np.int64)
+
+
+def _ungrouped(text: pl.Series, mark: str, fraction: str) -> pl.Series:
+    """Numbers without their marks between thousands; null where one is not such a number."""
+    fits = text.str.contains(rf"^[-+]?(\d+|[1-9]\d{{0,2}}({mark}\d{{3}})+)({fraction})?$")
+    return text.str.replace_all(mark, "").set(~fits, None).fill_null("?")
+
+
+def dates_in_digits(sample: pl.Series) -> list[str] | None:
+    """The orders that fit, if the sample's numbers spell dates, as 20210203 does."""
+    if sample.dtype != pl.String and not sample.dtype.is_integer():
+        return None
+    text = as_text(sample).drop_nulls()
+    for shape, orders in _DATES_IN_DIGITS.items():
+        if len(text) and re.match(shape, text[0]) and text.str.contains(shape).all():
+            return list(orders)
+    return None

@@ -33,7 +33,9 @@ class Pair:
         cost: S, the sum of `terms`; None if no term could be compared.
         terms: Each term's |o − õ| / σ.
         left_out: The terms that are not in the cost, each with the reason.
-        differs: The terms whose two values lie more than 3 combined errors apart.
+        agrees: The terms of at most 3.
+        differs: The terms whose two values lie more than 3 combined errors apart. Any in neither
+            list are in doubt: the other log's own error could explain the gap.
         ks: The Kolmogorov–Smirnov distances of degree, activity and weight.
         notes: Caveats, such as sizes that differ.
     """
@@ -42,6 +44,7 @@ class Pair:
     cost: float | None
     terms: dict[str, float]
     left_out: dict[str, str]
+    agrees: list[str]
     differs: list[str]
     ks: dict[str, float]
     notes: list[str]
@@ -138,6 +141,7 @@ def pair_up(reference: Reference, other: Reference) -> Pair:
         for term in found.terms
         if combined_errors(ours.estimate(term), estimates[term], reference.floor) > AGREEMENT
     ]
+    agrees = [term for term, gap in found.terms.items() if gap <= AGREEMENT]
     curves = [each["summary"].columns if "summary" in each else {} for each in (ours, theirs)]
     ks = {
         name: ks_distance(curves[0][name], curves[1][name])
@@ -145,7 +149,7 @@ def pair_up(reference: Reference, other: Reference) -> Pair:
         if all(name in each for each in curves)
     }
     notes = describing.caveats(reference, other, found, unlike)
-    return Pair(other.name, found.total, found.terms, found.left_out, differs, ks, notes)
+    return Pair(other.name, found.total, found.terms, found.left_out, agrees, differs, ks, notes)
 
 
 def _unlike(one: Result, other: Result, observable: str) -> bool:

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from eventlab.comparing.references import Reference
     from eventlab.measurement import Estimate
 
+#: A Kolmogorov–Smirnov distance that the verdict points out.
+_FAR = 0.1
 YARDSTICK = (
     "For scale: over the eight terms of the signature, two runs of the urn model with the same "
     "parameters cost 4 to 12 at 100,000 events, and far more where ρ > ν."
@@ -26,7 +28,8 @@ YARDSTICK = (
 METHOD = (
     "The cost is S = Σ |o − õ| / σ, where o is the reference's value, õ the other log's, and σ the "
     f"reference's error, but at least {FLOOR} (a published target keeps its own). A term agrees if "
-    f"|o − õ| ≤ {AGREEMENT:g} √(σ² + σ̃²), where σ̃ is the other log's error."
+    f"|o − õ| ≤ {AGREEMENT:g}σ, and differs if |o − õ| > {AGREEMENT:g}√(σ² + σ̃²), where σ̃ is the "
+    "other log's error. Between the two it is in doubt."
 )
 
 
@@ -76,19 +79,30 @@ def _verdict(comparison: Comparison, pair: Pair) -> str:
     reference = comparison.reference
     if pair.cost is None:
         return f"{pair.other} and {reference} have no term in common, so there is no cost."
-    count = counted(len(pair.terms), "term")
-    if not pair.differs:
-        every = "the one term" if len(pair.terms) == 1 else f"all {count}"
-        return f"{pair.other} agrees with {reference} on {every}: S = {number(pair.cost)}."
-    worst = max(pair.differs, key=pair.terms.__getitem__)
-    ours, theirs = (comparison.results[name].estimate(worst) for name in (reference, pair.other))
-    agrees = [symbol(term) for term in pair.terms if term not in pair.differs]
-    return (
-        f"{pair.other} differs from {reference} on {len(pair.differs)} of {count}: "
-        f"S = {number(pair.cost)}. It differs in {listed(map(symbol, pair.differs))}, most of all "
-        f"in {worst} ({number(theirs.value)} against {number(ours.value)})"
-        + (f", and agrees in {listed(agrees)}." if agrees else ".")
-    )
+    count, total = counted(len(pair.terms), "term"), f"S = {pair.cost:,.1f}"
+    doubtful = [term for term in pair.terms if term not in pair.agrees + pair.differs]
+    if pair.differs:
+        worst = max(pair.differs, key=pair.terms.__getitem__)
+        ours, theirs = (comparison.results[log].estimate(worst) for log in (reference, pair.other))
+        said = [
+            f"{pair.other} differs from {reference} on {len(pair.differs)} of {count} "
+            f"({_symbols(pair.differs)}): {total}.",
+            f"The widest gap is in {worst}, {number(theirs.value)} against {number(ours.value)}.",
+            *([f"They agree on {_symbols(pair.agrees)}."] if pair.agrees else []),
+        ]
+    else:
+        said = [f"{pair.other} agrees with {reference} on {len(pair.agrees)} of {count}: {total}."]
+    if doubtful:
+        said.append(
+            f"{pair.other} is far off in {_symbols(doubtful)}, but too uncertain to be sure."
+        )
+    if far := [f"{name} ({gap:.2f})" for name, gap in pair.ks.items() if gap > _FAR]:
+        said.append(f"Beyond the cost, the Kolmogorov–Smirnov distance is large for {listed(far)}.")
+    return " ".join(said)
+
+
+def _symbols(terms: Iterable[str]) -> str:
+    return listed(map(symbol, terms))
 
 
 def _ranking(pairs: list[Pair]) -> list[str]:
@@ -98,7 +112,7 @@ def _ranking(pairs: list[Pair]) -> list[str]:
     if len({frozenset(pair.terms) for pair in costed}) > 1:
         return ["These costs are over different terms, so they cannot be ranked."]
     ranked = sorted(costed, key=lambda pair: pair.cost or 0)
-    return [f"Closest first: {', '.join(f'{p.other} ({number(p.cost)})' for p in ranked)}."]
+    return [f"Closest first: {', '.join(f'{p.other} ({p.cost:,.1f})' for p in ranked)}."]
 
 
 def _findings(comparison: Comparison) -> list[str]:
@@ -132,12 +146,13 @@ def _cost_table(comparison: Comparison) -> list[Table]:
         row.append(shown(estimates[comparison.reference].get(term)))
         for pair in pairs:
             gap = f"{pair.terms[term]:,.1f}" if term in pair.terms else "–"
-            row += [shown(estimates[pair.other].get(term)), "≠ " * (term in pair.differs) + gap]
+            mark = "≠ " if term in pair.differs else "? " * (pair.terms.get(term, 0) > AGREEMENT)
+            row += [shown(estimates[pair.other].get(term)), mark + gap]
         rows.append(row)
     totals = ["–" if pair.cost is None else f"{pair.cost:,.1f}" for pair in pairs]
     total = ["S", "", *(cell for each in totals for cell in ("", each))]
     header = ["term", comparison.reference, *(cell for p in pairs for cell in (p.other, "cost"))]
-    caption = f"The cost, term by term; ≠ marks a gap of over {AGREEMENT:g} combined errors:"
+    caption = "The cost term by term, in errors of the reference (≠ differs, ? in doubt):"
     return [Table(header, [*rows, total], "l" + "r" * (len(header) - 1), caption)] if rows else []
 
 
@@ -188,7 +203,7 @@ def document(comparison: Comparison) -> Document:
             for label, each in present.items()
             for note in [*each.notes, *_reasons(each.estimates)]
         ]
-        blocks = [*about(name), *_others_table(comparison, names)]
+        blocks: list[Block] = [*about(name), *_others_table(comparison, names)]
         sections.append(Section(title(name), blocks, curve_panels(sides, f"{name}."), notes))
     curves = {"estimates": estimate_columns(results, "log")}
     curves["terms"] = {

@@ -8,20 +8,24 @@ from __future__ import annotations
 
 import io
 import math
+import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
+from matplotlib.transforms import blended_transform_factory
 
 from eventlab.report.document import Legend, Panel
+from eventlab.report.tables import capital
 from eventlab.text import printable
 
 #: After Okabe and Ito (2008): apart for every common kind of colour blindness. Markers and dashes
@@ -52,7 +56,7 @@ _NO_DATES = {
     "pdf": {"CreationDate": None},
 }
 #: In inches. The width is that of a journal's column.
-_WIDTH, _LEFT, _RIGHT, _BOTTOM, _TOP, _HEIGHT, _LEGEND_ROW = 3.6, 0.64, 0.14, 0.46, 0.1, 2.1, 0.17
+_WIDTH, _LEFT, _RIGHT, _TOP, _HEIGHT, _LINE = 3.6, 0.64, 0.14, 0.1, 2.2, 0.16
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -60,7 +64,7 @@ def cycled(choices: Sequence[Any], index: int) -> Any:
     return choices[index % len(choices)]
 
 
-def short(text: str, most: int = 46) -> str:
+def short(text: str, most: int = 44) -> str:
     """`text` without its middle, if it is too long for a legend.
 
     >>> short("calls-of-the-first-year.csv", 15)
@@ -92,33 +96,56 @@ def house_style() -> Iterator[None]:
 
 def sheet(panel: Panel) -> Figure:
     """The panel on a figure of its own, with its legend above. Call it in the `house_style`."""
-    left, right, bottom = (0.04, 0.04, 0.04) if panel.square else (_LEFT, _RIGHT, _BOTTOM)
-    height = bottom + (_WIDTH * 0.82 if panel.square else _HEIGHT) + _TOP
-    figure = Figure(figsize=(_WIDTH, height))
+    figure = Figure()
     axes = figure.add_subplot()
-    if not panel.square:
+    entries = panel.draw(axes)
+    top = _TOP + (_LINE * _add_legend_above(axes, entries) if entries else 0)
+    if panel.square:
+        left, right, bottom, tall = 0.0, 0.0, 0.0, _WIDTH * 0.82
+    else:
+        more_left = _LINE * axes.get_ylabel().count("\n")
+        ticks = axes.xaxis.get_major_formatter().format_ticks(list(axes.get_xticks()))
+        below_ticks = 0.26 + _LINE * max((each.count("\n") for each in ticks), default=0)
+        bottom = below_ticks + 0.03 + _LINE * (1 + axes.get_xlabel().count("\n"))
+        left, right, tall = _LEFT + more_left, _RIGHT, _HEIGHT
         # Fixed places for the labels save measuring every tick's.
-        axes.xaxis.set_label_coords(0.5, -0.125)
-        axes.yaxis.set_label_coords(-0.5 / (_WIDTH - left - right), 0.5)
-    above = _TOP
-    if entries := panel.draw(axes):
-        font = FontProperties(size=8)
-        widest = max(
-            text_to_path.get_text_width_height_descent(short(label), font, False)[0]
-            for label in entries
-        )
-        columns = min(max(int((_WIDTH - 0.2) * 72 // (widest + 30)), 1), len(entries))
-        rows = math.ceil(len(entries) / columns)
-        above += rows * _LEGEND_ROW
-        place = {"loc": "upper center", "bbox_to_anchor": figure.bbox, "borderaxespad": 0}
-        spacing = {"columnspacing": 1, "handletextpad": 0.5, "labelspacing": 0.4}
-        _add_legend(
-            axes, entries, ncols=math.ceil(len(entries) / rows), prop=font, **place, **spacing
-        )
-    height += above - _TOP
-    figure.set_figheight(height)
-    figure.subplots_adjust(left / _WIDTH, bottom / height, 1 - right / _WIDTH, 1 - above / height)
+        inches = figure.dpi_scale_trans
+        across = blended_transform_factory(axes.transAxes, inches)
+        axes.xaxis.set_label_coords(0.5, bottom - below_ticks, across)
+        axes.yaxis.set_label_coords(0.18 + more_left, bottom + tall / 2, inches)
+    height = bottom + tall + top
+    figure.set_size_inches(_WIDTH, height)
+    figure.subplots_adjust(left / _WIDTH, bottom / height, 1 - right / _WIDTH, 1 - top / height)
     return figure
+
+
+def _add_legend_above(axes: Axes, entries: Legend) -> int:
+    """Set the legend in as few rows as fit across the sheet, and say how many."""
+    font = FontProperties(size=8)
+    widths = [
+        27 + text_to_path.get_text_width_height_descent(short(label), font, ismath=False)[0]
+        for label in entries
+    ]
+    for columns in range(len(entries), 0, -1):
+        if sum(max(each) for each in np.array_split(widths, columns)) <= _WIDTH * 72:
+            break
+    rows = math.ceil(len(entries) / columns)
+    _add_legend(
+        axes,
+        entries,
+        loc="upper center",
+        bbox_to_anchor=(0.5, 1),
+        bbox_transform=axes.figure.transFigure,
+        ncols=columns,
+        prop=font,
+        borderaxespad=0,
+        borderpad=0.2,
+        columnspacing=1,
+        handlelength=1.9,
+        handletextpad=0.45,
+        labelspacing=0.35,
+    )
+    return rows
 
 
 def encode(figure: Figure, kind: str) -> bytes:
@@ -141,8 +168,10 @@ def label_axes(
     """Name both axes, and give them ticks that are quick to draw. Call it before drawing."""
     axes.set_xscale(x_scale)
     axes.set_yscale(y_scale)
-    for axis, label in ((axes.xaxis, x_label), (axes.yaxis, y_label)):
-        axis.set_label_text(printable(label), **PLAIN)
+    for axis, label, room in ((axes.xaxis, x_label, 46), (axes.yaxis, y_label, 33)):
+        text = capital(short(label, 3 * room))
+        even = len(text) // math.ceil(len(text) / room or 1) + 6
+        axis.set_label_text(textwrap.fill(text, min(room, even)), **PLAIN)
         tick_plainly(axis)
 
 
@@ -169,7 +198,7 @@ class LogTicks(Locator):
         """
         powers = range(math.floor(math.log10(vmin)), math.ceil(math.log10(vmax)) + 1)
         stride = math.ceil((math.log10(vmax) - math.log10(vmin)) / 6.5) or 1
-        for steps in ((1,), (1, 3), (1, 2, 5)):
+        for steps in ((1,), (1, 3), (1, 2, 5), (1, 2, 3, 4, 6)):
             ticks = [
                 float(f"{n}e{power}") for power in powers if power % stride == 0 for n in steps
             ]

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 Legend = dict[str, Any]
 
 
+class Prose(str):
+    """An observable's own words, in which a page may raise the power in "t^0.85"."""
+
+
 @dataclass(frozen=True)
 class Table:
     """Rows of text. `align` has an "l" for each column of words and an "r" for each of numbers.

@@ -3,11 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from eventlab.report.document import Block, Document, Section, Table
+from eventlab.report.document import Block, Document, Prose, Section, Table
 from eventlab.report.methods import citations, methods
-from eventlab.report.tables import declared, listed, meaning, sentence, shown, side_by_side
+from eventlab.report.tables import (
+    band_name,
+    capital,
+    declared,
+    listed,
+    meaning,
+    sentence,
+    shown,
+    side_by_side,
+)
 from eventlab.report.traces import curve_panels
 from eventlab.text import counted, number
 
@@ -34,7 +44,11 @@ def summary(result: Result) -> list[Block]:
 
 
 def headlines(result: Result) -> Table:
-    return Table([], [[name, _headline(each)] for name, each in result.items()], "ll")
+    return Table(
+        [],
+        [[name, Prose(capital(_headline(each)).rstrip("."))] for name, each in result.items()],
+        "ll",
+    )
 
 
 def _headline(measurement: Measurement) -> str:
@@ -56,7 +70,7 @@ def _headline(measurement: Measurement) -> str:
 def describe(name: str, measurement: Measurement) -> list[Block]:
     """One observable in full: its findings, every estimate, and its notes."""
     words = " ".join(map(sentence, measurement.findings))
-    table = estimates_table(name, measurement, f"{name}: {words}" if words else name)
+    table = estimates_table(name, measurement, Prose(f"{name}: {words}" if words else name))
     return [table, *(f"Note: {sentence(note)}" for note in measurement.notes)]
 
 
@@ -67,7 +81,7 @@ def estimates_table(observable: str, measurement: Measurement, caption: str = ""
         about = estimate.reason if estimate.value is None else meaning(f"{observable}.{name}")
         band = _null_cells(null.estimates.get(name)) if null else []
         rows.append([name, shown(estimate), *band, about or ""])
-    header = ["estimate", "value", *([f"null “{null.name}”", "p"] if null else []), "meaning"]
+    header = ["estimate", "value", *([band_name(null), "p"] if null else []), "meaning"]
     return Table(header, rows, "l" + "r" * (len(header) - 2) + "l", caption)
 
 
@@ -96,13 +110,15 @@ def _against_null(result: Result) -> list[Block]:
                 changed = True
         if kept:
             conserved += [f"{observable}.{name}" for name in kept] if changed else [observable]
-    caption = f"Against {counted(null.replicas, 'replica')} of the null model “{null.name}”:"
-    header = ["estimate", "value", "null's 95% band", "p", "lies"]
+    caption = f"Against {counted(null.replicas, 'replica')} of the null model:"
+    header = ["estimate", "value", band_name(null), "p", "lies"]
     blocks: list[Block] = [Table(header, rows, "lrrrl", caption)] if rows else []
     if conserved:
         blocks.append(
             f"The null “{null.name}” conserves {listed(conserved)}, so it cannot test them."
         )
+    if unbanded := [name for name in result if name not in nulls]:
+        blocks.append(f"Slow observables get a band only if --only names them: {listed(unbanded)}.")
     return blocks
 
 
@@ -147,7 +163,7 @@ def document(result: Result) -> Document:
     sections = [
         Section(
             title(name),
-            [*about(name), *map(sentence, each.findings), estimates_table(name, each)],
+            [*about(name, each.findings), estimates_table(name, each)],
             curve_panels({"": each}, f"{name}."),
             [sentence(note) for note in each.notes],
         )
@@ -156,13 +172,11 @@ def document(result: Result) -> Document:
     curves = {"estimates": estimate_columns({"": result})} | curve_tables(result)
     if result.by_type:
         drawn = _with_whole(result, _TYPES_DRAWN)
-        panels = [
-            panel
-            for name in result
-            for panel in curve_panels(
-                {label: each.get(name) for label, each in drawn.items()}, f"types.{name}."
-            )[:1]
-        ]
+        panels = []
+        for name in result:
+            sides = {label: each[name] for label, each in drawn.items()}
+            first = {key: replace(each, figures=each.figures[:1]) for key, each in sides.items()}
+            panels += curve_panels(first, f"types.{name}.")
         sections.append(Section("Link types", _by_type(result), panels))
         curves["types.estimates"] = estimate_columns(result.by_type, "type")
         for label, each in result.by_type.items():
@@ -181,9 +195,11 @@ def title(observable: str) -> str:
     return observable.replace("_", " ").capitalize()
 
 
-def about(observable: str) -> list[str]:
+def about(observable: str, findings: Iterable[str] = ()) -> list[str]:
+    """A paragraph: what the observable measures, and what it found."""
     found = declared(observable)
-    return [found.summary] if found and found.summary else []
+    words = " ".join(map(sentence, filter(None, [found.summary if found else "", *findings])))
+    return [Prose(words)] if words else []
 
 
 def curve_tables(result: Result, prefix: str = "") -> dict[str, Mapping[str, Any]]:

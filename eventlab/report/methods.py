@@ -63,9 +63,10 @@ def methods(results: Mapping[str, Result]) -> list[Block]:
     measurements = [pair for result in results.values() for pair in result.items()]
     if null := next((each.null for _, each in measurements if each.null), None):
         blocks.append(
-            f"Each band holds the central 95% of {counted(null.replicas, 'replica')} of the null "
-            f"model “{null.name}”, measured as the log was; p is two-sided. Bands are made point "
-            "by point, so a curve drawn from the null itself leaves its band here and there."
+            f"The bands come from {counted(null.replicas, 'replica')} of the null model "
+            f"“{null.name}”, each measured as the log was. With 39 or more, a further replica "
+            "leaves a band at most one time in 20; with fewer, a band is their range. That holds "
+            "point by point, so a whole curve may stray here and there. Each p is two-sided."
         )
     blocks.append(Table(header, rows, "l" * (1 + len(results)), "What was measured:"))
     settings = dict.fromkeys(

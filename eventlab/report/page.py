@@ -8,10 +8,10 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from eventlab import __version__
-from eventlab.report.document import Block, Document
+from eventlab.report.document import Block, Document, Prose
 from eventlab.runtime.progress import task
 from eventlab.text import printable
 
@@ -19,6 +19,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _TAG = re.compile(r"<[^>]*>")
+_POWER = re.compile(r"\^([−-]?(?:\d+(?:\.\d+)?(?:e-\d+)?|[^\W\d_]\b))")
+
+
+def _finalize(text: object) -> object:
+    if isinstance(text, Prose):
+        return Markup(_POWER.sub(r"<sup>\1</sup>", escape(printable(text))))
+    return text if isinstance(text, Markup) else printable(text)
 
 
 @cache
@@ -26,7 +33,7 @@ def _template(name: str) -> Template:
     environment = Environment(
         loader=PackageLoader("eventlab.report"),
         autoescape=True,
-        finalize=lambda text: text if isinstance(text, Markup) else printable(text),
+        finalize=_finalize,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import ListedColormap, LogNorm, Normalize
+from matplotlib.colors import ListedColormap, LogNorm, Normalize, to_hex, to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
@@ -30,9 +31,10 @@ if TYPE_CHECKING:
     from eventlab.measurement import Figure
 
 #: The most markers in a figure, and points in a line. They bound a page's size.
-_MARKERS, _VERTICES = 800, 600
+_MARKERS, _VERTICES = 700, 500
 _INK, _GREY = "#111111", "#777777"
-_FIT = {"linestyle": (0, (4, 2)), "linewidth": 1.1, "zorder": 4}
+_FIT: dict[str, Any] = {"linestyle": (0, (4, 2)), "linewidth": 1.1, "zorder": 4}
+_POWERS = str.maketrans("−βγδ", "⁻ᵝᵞᵟ")
 #: Viridis without its palest end, which is lost on white.
 _SHADES = ListedColormap(colormaps["viridis"](np.linspace(0, 0.9, 64)))
 
@@ -68,56 +70,36 @@ def _draw_one(axes: Axes, figure: Figure, traces: list[Trace]) -> Legend:
             artist = _draw_classes(axes, trace, scale.to_rgba(trace.shade))
         elif trace.series.style == "fit":
             dashes = {} if several or not fits else {"linestyle": cycled(DASHES[2:], fits - 1)}
-            artist = _draw(axes, trace, cycled(COLOURS, index) if several else _INK, **dashes)
+            colour = _darker(cycled(COLOURS, index)) if several else _INK
+            artist = _draw(axes, trace, colour, **dashes)
             fits += 1
         else:
             index += 1
             colour = cycled(COLOURS, index + bool(scale))
             artist = _draw(axes, trace, colour, index)
-        if trace.series.label:
-            legend.setdefault(trace.series.label, artist)
+        if trace.series.label and (len(traces) > 1 or trace.band is not None):
+            legend.setdefault(_raised(trace.series.label), artist)
         if trace.band is not None:
-            _draw_band(axes, trace, colour if several and trace.shade is None else _GREY)
+            _draw_band(axes, trace, colour if several else _GREY)
     if null := next((each.null for each in traces if each.null), None):
-        legend[f"null “{null}”, 95% band"] = Patch(color=_GREY, alpha=0.3, linewidth=0)
+        legend[null] = Patch(color=_GREY, alpha=0.3, linewidth=0)
     return legend
 
 
 def _draw_overlay(axes: Axes, traces: list[Trace]) -> Legend:
-    """Colour tells the logs apart or, where each has several series, the series.
-
-    Then the first log is drawn in markers and the others in lines, as data and models are.
-    """
-    main = [each for each in traces if each.series.style != "fit" and each.shade is None]
-    kinds = {(each.series.curve, each.series.y): each.series for each in main}
-    logs: Legend = {}
-    if len(kinds) <= 1:
-        for trace in traces:
-            colour = cycled(COLOURS, trace.side)
-            if trace.shade is None:
-                artist = _draw(axes, trace, colour, trace.side)
-            else:
-                artist = _draw_classes(axes, trace, colour, trace.side, 0.25 if main else 0.6)
-            if trace.series.style != "fit" and (trace.shade is None or trace.log not in logs):
-                logs[trace.log] = artist
-        if any(each.series.style == "fit" for each in traces):
-            logs["fitted"] = Line2D([], [], color=_GREY, **_FIT)
-        return logs
+    """Colour and shape tell the logs apart."""
     legend: Legend = {}
-    for trace in main:
-        colour = cycled(COLOURS, list(kinds).index((trace.series.curve, trace.series.y)))
-        style = _side_style(trace.side)
-        axes.plot(trace.x, trace.y, color=colour, **style)
-        series = kinds[trace.series.curve, trace.series.y]
-        legend.setdefault(series.label or series.y, Patch(color=colour))
-        logs.setdefault(trace.log, Line2D([], [], color=_INK, **style))
-    return legend | logs
-
-
-def _side_style(side: int) -> dict[str, Any]:
-    if side:
-        return {"linestyle": cycled(DASHES, side - 1), "linewidth": 1.2 + (side - 1) // len(DASHES)}
-    return {"linestyle": "", "marker": "o", "markersize": 3, "markeredgewidth": 0, "alpha": 0.8}
+    for trace in traces:
+        fitted, colour = trace.series.style == "fit", cycled(COLOURS, trace.side)
+        if trace.shade is None:
+            artist = _draw(axes, trace, _darker(colour) if fitted else colour, trace.side)
+        else:
+            artist = _draw_classes(axes, trace, colour, trace.side, alpha=0.6)
+        if not fitted:
+            legend[trace.log] = artist
+    if any(each.series.style == "fit" for each in traces):
+        legend.setdefault("fitted", Line2D([], [], color=_INK, **_FIT))
+    return legend
 
 
 def _draw(axes: Axes, trace: Trace, colour: str, variant: int = 0, **changes: Any) -> Line2D:
@@ -126,8 +108,7 @@ def _draw(axes: Axes, trace: Trace, colour: str, variant: int = 0, **changes: An
     if kind == "fit":
         style = dict(_FIT)
     elif kind == "points" or np.isfinite(trace.y).sum() == 1:
-        size = 4.2 if len(trace.x) < 50 else 3.2
-        style |= {"linestyle": "", "marker": cycled(MARKERS, variant), "markersize": size}
+        style |= {"linestyle": "", "marker": cycled(MARKERS, variant), "markersize": 3.8}
         style |= {"markeredgewidth": 0, "alpha": 0.85}
     elif kind == "steps":
         style["drawstyle"] = "steps-mid"
@@ -161,19 +142,30 @@ def _draw_band(axes: Axes, trace: Trace, colour: str) -> None:
         high = np.where(high > 0, high, np.nan)
         foot = np.nanmin([np.nanmin(trace.y), *high, *low[low > 0]])
         low = np.where(low > 0, low, foot / 2)
-    if trace.shade is not None:
-        axes.vlines(trace.x, low, high, colors=colour, alpha=0.3, linewidth=1.5, zorder=0.5)
-    else:
-        order = np.argsort(trace.x, kind="stable")
-        bounds = trace.x[order], low[order], high[order]
-        axes.fill_between(*bounds, color=colour, alpha=0.3, linewidth=0.8, zorder=0.5)
+    order = np.argsort(trace.x, kind="stable")
+    bounds = trace.x[order], low[order], high[order]
+    step: Any = "mid" if trace.series.style == "steps" else None
+    axes.fill_between(*bounds, step=step, color=colour, alpha=0.3, linewidth=0.8, zorder=0.5)
+
+
+def _darker(colour: str) -> str:
+    """A fitted line must show on top of its own points."""
+    return to_hex(tuple(0.55 * each for each in to_rgb(colour)))  # type: ignore[arg-type]
+
+
+def _raised(label: str) -> str:
+    """
+    >>> _raised("(1 + k/c)^−β")
+    '(1 + k/c)⁻ᵝ'
+    """
+    return re.sub(r"\^(−?[βγδ])", lambda power: power[1].translate(_POWERS), label)
 
 
 def _colour_scale(axes: Axes, values: np.ndarray, label: str) -> ScalarMappable:
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
     spread = LogNorm if low > 0 and high > 50 * low else Normalize
     scale = ScalarMappable(spread(low, high), _SHADES)
-    bar = axes.figure.colorbar(scale, ax=axes, pad=0.03, fraction=0.16, aspect=25)
+    bar = axes.figure.colorbar(scale, ax=axes, pad=0.03, fraction=0.2, aspect=25)
     bar.outline.set_visible(False)
     assert bar.solids is not None
     bar.solids.set(rasterized=False, edgecolor="face")

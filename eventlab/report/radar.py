@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from eventlab.report.document import Legend, Panel
-from eventlab.text import number, printable
+from eventlab.text import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -145,7 +145,7 @@ def cost_panels(costs: Mapping[str, Mapping[str, float]], name: str = "cost") ->
             places = [terms.index(term) - 0.4 + (side + 0.5) * width for term in each]
             if places:
                 bars = axes.bar(places, list(each.values()), width, color=cycled(COLOURS, side + 1))
-                legend[f"{log}: S = {number(sum(each.values()))}"] = bars
+                legend[f"{log}: S = {sum(each.values()):,.1f}"] = bars
         labels = ["\n".join(_label_lines(term)) for term in terms]
         axes.set_xticks(range(len(terms)), labels, **PLAIN)
         axes.set_ylim(0, max(axes.get_ylim()[1], 1))

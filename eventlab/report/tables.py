@@ -8,14 +8,14 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from eventlab.errors import EventlabError
-from eventlab.report.document import Table
+from eventlab.report.document import Prose, Table
 from eventlab.text import number
 
 if TYPE_CHECKING:
-    from eventlab.measurement import Estimate
+    from eventlab.measurement import Estimate, NullBand
     from eventlab.observing import Observable
 
-_LIMITS = {None: "", "at most": "≤ ", "at least": "≥ "}
+_LIMITS = {None: "", "at most": " (only an upper limit)", "at least": " (only a lower limit)"}
 
 
 def shown(estimate: Estimate | None) -> str:
@@ -28,10 +28,15 @@ def shown(estimate: Estimate | None) -> str:
     if estimate is None or estimate.value is None:
         return "–"
     value, error = estimate.value, estimate.error
-    if estimate.limit or not error:
-        return _LIMITS[estimate.limit] + number(value)
+    if not error:
+        return number(value) + _LIMITS[estimate.limit]
     decimals = min(max(1 - math.floor(math.log10(abs(error))), 0), 6)
-    return f"{value:z,.{decimals}f} ± {error:,.{decimals}f}"
+    return f"{value:z,.{decimals}f} ± {error:,.{decimals}f}{_LIMITS[estimate.limit]}"
+
+
+def band_name(null: NullBand) -> str:
+    """It takes 39 replicas to make a band that a further one leaves only one time in 20."""
+    return f"“{null.name}” null, {'95%' if null.replicas >= 39 else 'range'}"
 
 
 @cache
@@ -49,7 +54,7 @@ def meaning(name: str) -> str:
     """A few words for an estimate such as "closure.old_open", where its observable gives any."""
     observable, _, estimate = name.partition(".")
     found = declared(observable)
-    return found.estimates.get(estimate, "") if found else ""
+    return Prose(found.estimates.get(estimate, "") if found else "")
 
 
 def side_by_side(
@@ -74,13 +79,16 @@ def listed(items: Iterable[str]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
-def sentence(text: str) -> str:
-    """`text` with a capital and a full stop. A symbol or a name that opens it keeps its case.
+def capital(text: str) -> str:
+    """`text` with a capital, unless it opens with a symbol or a name.
 
-    >>> sentence("hubs avoid hubs"), sentence("β is 0.5."), sentence("a.csv differs")
-    ('Hubs avoid hubs.', 'β is 0.5.', 'a.csv differs.')
+    >>> capital("hubs avoid hubs"), capital("β is 0.5"), capital("a.csv differs")
+    ('Hubs avoid hubs', 'β is 0.5', 'a.csv differs')
     """
     word = text.partition(" ")[0].rstrip(",:;").replace("-", "")
-    if word.isascii() and word.isalpha() and (len(word) > 1 or word == "a"):
-        text = text[0].upper() + text[1:]
-    return text if text.endswith((".", "?", "!")) else f"{text}."
+    is_word = word.isascii() and word.isalpha() and (len(word) > 1 or word == "a")
+    return text[0].upper() + text[1:] if is_word else text
+
+
+def sentence(text: str) -> Prose:
+    return Prose(capital(text) + ("" if text.endswith((".", "?", "!")) else "."))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from eventlab.report.document import Legend, Panel
+from eventlab.report.tables import band_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,9 +31,10 @@ class Trace:
     y: np.ndarray
     #: Each point's value of the figure's `by` column.
     shade: np.ndarray | None = None
-    #: The null model's lower and upper bounds, as two rows, and its name.
+    #: The null model's lower and upper bounds, as two rows, and what to call them.
     band: np.ndarray | None = None
     null: str = ""
+    conserved: bool = False
 
     def thinned(self, figure: Figure, most: int) -> Trace:
         """At most `most` points: on the finest grid that allows it, one in each occupied cell."""
@@ -66,26 +69,58 @@ def _position(values: np.ndarray, scale: str) -> np.ndarray:
 
 def curve_panels(sides: Mapping[str, Measurement | None], prefix: str = "") -> list[Panel]:
     """A panel for each figure that has points, overlaying the logs that are named in `sides`."""
-    figures: dict[str, tuple[Figure, list[Trace]]] = {}
-    for side, (log, measurement) in enumerate(sides.items()):
-        if measurement is None:
+    overlay = len(sides) > 1
+    figures: dict[str, list[Figure]] = {}
+    traces: dict[str, list[Trace]] = {}
+    present = [(side, log, each) for side, (log, each) in enumerate(sides.items()) if each]
+    crowded = {
+        figure.name
+        for *_, measurement in present
+        for figure in measurement.figures
+        if overlay and sum(each.style != "fit" for each in figure.series) > 1
+    }
+    for side, log, measurement in present:
+        for whole in measurement.figures:
+            for figure in _split(whole) if whole.name in crowded else [whole]:
+                found = [_trace(side, log, measurement, figure, each) for each in figure.series]
+                if drawn := [each for each in found if each]:
+                    figures.setdefault(figure.name, []).append(figure)
+                    traces.setdefault(figure.name, []).extend(drawn)
+    panels = []
+    for name, versions in figures.items():
+        caption = _caption(versions)
+        conserved = {each.conserved for each in traces[name] if each.series.style != "fit"}
+        if conserved == {True} and not overlay:
+            caption += " The null model conserves this curve, so there is no band."
+        draw = partial(_draw, versions[0], traces[name], overlay)
+        panels.append(Panel(prefix + name, versions[0].title, caption, draw))
+    return panels
+
+
+def _split(figure: Figure) -> list[Figure]:
+    """A figure for each series and its fitted lines, so that colour is free to tell logs apart."""
+    parts: list[Figure] = []
+    for series in figure.series:
+        if series.style == "fit" and parts:
+            parts[-1] = replace(parts[-1], series=(*parts[-1].series, series))
             continue
-        for figure in measurement.figures:
-            found = [_trace(side, log, measurement, figure, each) for each in figure.series]
-            if traces := [each for each in found if each]:
-                figures.setdefault(figure.name, (figure, []))[1].extend(traces)
-    return [
-        Panel(
-            prefix + name, figure.title, figure.caption, partial(_draw, figure, traces, len(sides))
-        )
-        for name, (figure, traces) in figures.items()
-    ]
+        label = series.label or series.y
+        name, title = f"{figure.name}.{series.y}", f"{figure.title}: {label}"
+        y_label = f"{figure.y_label}: {label}"
+        parts.append(replace(figure, name=name, title=title, y_label=y_label, series=(series,)))
+    return parts
 
 
-def _draw(figure: Figure, traces: list[Trace], sides: int, axes: Axes) -> Legend:
+def _caption(versions: list[Figure]) -> str:
+    """The sentences that hold for every log: some captions quote their own log's numbers."""
+    first, *others = (re.split(r"(?<=[a-z)]{2}\.) (?=[A-Z])", each.caption) for each in versions)
+    return " ".join(each for each in first if all(each in other for other in others))
+
+
+def _draw(figure: Figure, traces: list[Trace], overlay: bool, axes: Axes) -> Legend:
     from eventlab.report.plotter import draw_traces
 
-    return draw_traces(axes, figure, traces, overlay=sides > 1)
+    return draw_traces(axes, figure, traces, overlay)
 
 
 def _trace(
@@ -97,6 +132,10 @@ def _trace(
         return None
     x = _showable(columns[figure.x], figure.x_scale)
     y = np.where(np.isnan(x), np.nan, _showable(columns[series.y], figure.y_scale))
+    if series.style == "fit" and curve != figure.curve:
+        y = np.where(
+            _spanning(x, measurement.columns.get(figure.curve, {}).get(figure.x, x)), y, np.nan
+        )
     if np.isnan(y).all():
         return None
     shade = np.asarray(columns[figure.by]) if figure.by and figure.by in columns else None
@@ -105,9 +144,18 @@ def _trace(
     bounds = null.columns.get(curve, {}) if null else {}
     if null and series.style != "fit" and f"{series.y}_low" in bounds:
         band = np.array([bounds[f"{series.y}_{end}"] for end in ("low", "high")], float)
+        known = np.isfinite(band + y)
+        if known.any() and np.isclose(band, y, rtol=1e-9, atol=0)[known].all():
+            return replace(trace, conserved=True)
         if np.isfinite(band).any():
-            return replace(trace, band=band, null=null.name)
+            return replace(trace, band=band, null=band_name(null))
     return trace
+
+
+def _spanning(x: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The part of a fitted line that just covers the points that are drawn."""
+    low, high = np.nanmin(np.append(points, np.inf)), np.nanmax(np.append(points, -np.inf))
+    return (x >= x[x <= low].max(initial=-np.inf)) & (x <= x[x >= high].min(initial=np.inf))
 
 
 def _showable(column: object, scale: str) -> np.ndarray:

@@ -10,8 +10,8 @@ from eventlab.runtime.memory import event_array
 from eventlab.runtime.progress import spans
 
 MOST_EDGES = np.iinfo(np.int32).max - 1
-_SPAN = 1 << 18
-_LOOK_AHEAD = 16
+_SPAN = 1 << 16
+_LOOK_AHEAD = 32
 
 
 class Edges(NamedTuple):
@@ -101,20 +101,23 @@ def _number(
     first: np.ndarray,
     weight: np.ndarray,
 ) -> int:
+    # Each event's home row is found first, so that it can be fetched well before it is needed.
     for event in range(start, stop):
-        if event + _LOOK_AHEAD < stop:
-            one, other = source[event + _LOOK_AHEAD], target[event + _LOOK_AHEAD]
-            prefetch(table, 3 * _home(min(one, other), max(one, other), len(table)))
         low, high = min(source[event], target[event]), max(source[event], target[event])
-        row = _home(low, high, len(table))
+        of_event[event] = _home(low, high, len(table))
+    for event in range(start, stop):
+        ahead = 3 * np.int64(np.uint32(of_event[min(event + _LOOK_AHEAD, stop - 1)]))
+        prefetch(table, ahead)
+        prefetch(table, ahead + 8)
+        low, high = min(source[event], target[event]), max(source[event], target[event])
+        row = np.uint32(of_event[event])
         while table[row, 1] and (table[row, 0] != low or table[row, 1] != high):
-            row = (row + 1) & (len(table) - 1)
+            row = np.uint32((row + 1) & (len(table) - 1))
         if not table[row, 1]:
             table[row, 0], table[row, 1], table[row, 2] = low, high, count
             first[count] = event
             count += 1
         of_event[event] = table[row, 2]
-    # On its own, with no branch to mispredict, this loop has many cache misses in flight.
-    for event in range(start, stop):
-        weight[of_event[event]] += 1
+    for edge in of_event[start:stop]:
+        weight[np.uint32(edge)] += 1
     return count

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eventlab.network.adjacency import Adjacency, list_neighbours
-from eventlab.network.triangles import Census, take_census
+from eventlab.network.triangles import Census, point_upwards, take_census
 from eventlab.runtime.kernels import kernel
 from eventlab.runtime.threads import shared_property
 
@@ -40,8 +40,12 @@ class Graph:
         return list_neighbours(self.source, self.target, self.degree, both_ways=True)
 
     @shared_property
+    def upwards(self) -> Adjacency:
+        return point_upwards(self.source, self.target, self.degree)
+
+    @shared_property
     def census(self) -> Census:
-        return take_census(self.source, self.target, self.degree)
+        return take_census(self.upwards)
 
     @shared_property
     def triangles(self) -> np.ndarray:

@@ -1,17 +1,23 @@
-"""One census of the final graph's triangles, which also tells when each edge was closed."""
+"""Visiting each triangle of a graph once, and the census that tells when each edge was closed."""
 
+from collections.abc import Callable
+from functools import reduce
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from eventlab.network.adjacency import list_neighbours
-from eventlab.runtime.kernels import atomic_add, atomic_min, kernel, prefetch
+from eventlab.network.adjacency import Adjacency, list_neighbours
+from eventlab.runtime.kernels import kernel, prefetch
 from eventlab.runtime.progress import task
-from eventlab.runtime.threads import parallel_map, thread_count
+from eventlab.runtime.threads import checkpoint, parallel_map, thread_count
+
+Tally = TypeVar("Tally")
 
 #: The `closed_by` of an edge that lies in no triangle.
 NEVER = np.iinfo(np.int32).max
+#: Each worker keeps a tally of its own, so their number bounds the memory.
+_MOST_WORKERS = 8
 
 
 class Census(NamedTuple):
@@ -22,34 +28,59 @@ class Census(NamedTuple):
     closed_by: np.ndarray
 
 
-def take_census(source: np.ndarray, target: np.ndarray, degree: np.ndarray) -> Census:
-    """Visit each triangle once, from its corner of lowest degree (Chiba and Nishizeki 1985).
+def point_upwards(source: np.ndarray, target: np.ndarray, degree: np.ndarray) -> Adjacency:
+    """List each edge only at its end of lower degree (Chiba and Nishizeki 1985).
 
-    Each edge points to its end of higher degree. No node then points to more than √(2E) others,
-    so a hub costs nothing special.
+    No node then lists more than √(2E) others, so a hub costs nothing special.
     """
     lower, higher = np.empty_like(source), np.empty_like(source)
     fan_out = np.zeros(len(degree), np.int32)
-    _orient(source, target, degree, lower, higher, fan_out)
-    starts, neighbour, edge = list_neighbours(lower, higher, fan_out, both_ways=False)
-    del lower, higher
-    census = Census(np.zeros(len(source), np.int32), np.full(len(source), NEVER, np.int32))
+    _orient(source, target, degree.astype(np.int32), lower, higher, fan_out)
+    return list_neighbours(lower, higher, fan_out, both_ways=False)
 
+
+def tally_triangles(
+    upwards: Adjacency, blank: Callable[[], Tally], add: Callable[[np.ndarray, Tally], None]
+) -> list[Tally]:
+    """Call `add(sides, tally)` on batches of triangles, each a row of its three edges.
+
+    Every worker fills a `blank()` of its own. Which triangles it gets is a matter of timing, so
+    the caller must merge the tallies in a way that no order can change.
+    """
+    starts = upwards.starts
+    widest = int(np.diff(starts).max(initial=1))
     # A block of this many edges takes a fraction of a second, even in a clique.
-    block_size = min(1 << 16, (1 << 26) // int(fan_out.max(initial=1)))
-    cuts = np.unique(np.searchsorted(starts, np.arange(0, len(source), block_size)))
-    blocks = list(pairwise([*cuts.tolist(), len(degree)]))
+    block_size = min(1 << 16, (1 << 26) // widest)
+    cuts = np.unique(np.searchsorted(starts, np.arange(0, starts[-1] + 1, block_size)))
+    blocks = list(pairwise([*cuts.tolist(), len(starts) - 1]))
     waiting = iter(blocks)
 
-    def work(_: int) -> None:
-        edge_to = np.full(len(degree), -1, np.int32)
-        for start, stop in waiting:
-            _visit_triangles(starts, neighbour, edge, start, stop, edge_to, *census)
+    def work(_: int) -> Tally:
+        tally, edge_to = blank(), np.full(len(starts), -1, np.int32)
+        sides = np.empty((widest**2 // 2 + (1 << 15), 3), np.int32)
+        for corner, stop in waiting:
+            while corner < stop:
+                checkpoint()
+                corner, found = _list(*upwards, corner, stop, edge_to, sides)
+                add(sides[:found], tally)
             progress.advance()
+        return tally
 
     with task("Counting triangles", len(blocks)) as progress:
-        parallel_map(work, range(min(thread_count(), len(blocks))))
-    return census
+        return parallel_map(work, range(min(thread_count(), len(blocks), _MOST_WORKERS)))
+
+
+def take_census(upwards: Adjacency) -> Census:
+    edges = len(upwards.edge)
+    parts = tally_triangles(
+        upwards,
+        lambda: np.tile(np.array([0, NEVER], np.int32), (edges, 1)),
+        _add_to_census,
+    )
+    return Census(
+        reduce(np.add, [part[:, 0] for part in parts[1:]], parts[0][:, 0].copy()),
+        reduce(np.minimum, [part[:, 1] for part in parts[1:]], parts[0][:, 1].copy()),
+    )
 
 
 @kernel
@@ -70,43 +101,60 @@ def _orient(
 
 
 @kernel
-def _visit_triangles(
+def _list(
     starts: np.ndarray,
     neighbour: np.ndarray,
     edge: np.ndarray,
-    start: int,
+    first: int,
     stop: int,
     edge_to: np.ndarray,
-    count: np.ndarray,
-    closed_by: np.ndarray,
-) -> None:
-    last = len(neighbour) - 1
-    for corner in range(start, stop):
+    sides: np.ndarray,
+) -> tuple[int, int]:
+    # A triangle is found from its lowest corner, as a step onward from one listed neighbour
+    # to another. Stops at the first corner whose triangles might not fit in `sides`.
+    last, found = len(neighbour) - 1, 0
+    for corner in range(first, stop):
         begin, end = starts[corner], starts[corner + 1]
+        if found + (end - begin) ** 2 // 2 >= len(sides):
+            return corner, found
+        # One bit for each neighbour turns most steps away without a cache miss.
+        sieve = 0
+        for place in range(begin, end):
+            sieve |= 1 << (neighbour[place] & 63)
+            later, soon = neighbour[min(place + 24, last)], neighbour[min(place + 12, last)]
+            prefetch(starts, later)
+            prefetch(edge_to, later)
+            prefetch(neighbour, starts[soon])
+            prefetch(edge, starts[soon])
         if end - begin < 2:
             continue
         for place in range(begin, end):
             edge_to[neighbour[place]] = edge[place]
         for place in range(begin, end):
-            prefetch(starts, neighbour[min(place + 16, last)])
-            prefetch(neighbour, starts[neighbour[min(place + 8, last)]])
-            middle, first_side = neighbour[place], edge[place]
-            found, earliest = 0, NEVER
-            for onward in range(starts[middle], starts[middle + 1]):
-                third_side = edge_to[neighbour[onward]]
-                if third_side < 0:
-                    continue
-                second_side = edge[onward]
-                found += 1
-                earliest = min(earliest, max(second_side, third_side))
-                atomic_add(count, second_side, 1)
-                atomic_add(count, third_side, 1)
-                if max(first_side, third_side) < closed_by[second_side]:
-                    atomic_min(closed_by, second_side, max(first_side, third_side))
-                if max(first_side, second_side) < closed_by[third_side]:
-                    atomic_min(closed_by, third_side, max(first_side, second_side))
-            if found:
-                atomic_add(count, first_side, found)
-                atomic_min(closed_by, first_side, earliest)
+            middle, side = neighbour[place], edge[place]
+            for onward in range(np.uint64(starts[middle]), np.uint64(starts[middle + 1])):
+                far = np.uint32(neighbour[onward])
+                if sieve >> (far & 63) & 1:
+                    row, back = np.uint64(found), edge_to[far]
+                    sides[row, 0], sides[row, 1], sides[row, 2] = side, edge[onward], back
+                    found += back >= 0
         for place in range(begin, end):
             edge_to[neighbour[place]] = -1
+    return stop, found
+
+
+@kernel
+def _add_to_census(sides: np.ndarray, census: np.ndarray) -> None:
+    # An edge's row holds its two numbers side by side, for one cache miss.
+    for each in range(len(sides)):
+        for side in range(3):
+            prefetch(census, 2 * sides[min(each + 8, len(sides) - 1), side])
+        one, two, three = sides[each, 0], sides[each, 1], sides[each, 2]
+        for edge, closer in (
+            (one, max(two, three)),
+            (two, max(one, three)),
+            (three, max(one, two)),
+        ):
+            row = np.uint32(edge)
+            census[row, 0] += 1
+            census[row, 1] = min(census[row, 1], closer)

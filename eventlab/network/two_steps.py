@@ -28,11 +28,11 @@ def count_second_neighbours(
     common neighbours, each with its node's weight."""
     reach = np.zeros(len(nodes), np.int64)
     pairs = np.zeros(degree[nodes].max(initial=0) + 1)
-    common, touched = np.zeros(len(degree), np.int32), np.empty(len(degree) + 1, np.int32)
+    common = np.zeros(len(degree), np.int32)
     done = 0
     while done < len(nodes):
         checkpoint()
-        done = _walk(*adjacency[:2], degree, nodes, weights, done, common, touched, reach, pairs)
+        done = _walk(*adjacency[:2], degree, nodes, weights, done, common, reach, pairs)
     return reach, pairs
 
 
@@ -58,34 +58,33 @@ def _walk(
     weights: np.ndarray,
     done: int,
     common: np.ndarray,
-    touched: np.ndarray,
     reach: np.ndarray,
     pairs: np.ndarray,
 ) -> int:
     steps = 0
     while done < len(nodes) and steps < _BLOCK:
-        node, found = nodes[done], 0
+        node = nodes[done]
         begin, end = starts[node], starts[node] + degree[node]
+        # Three rounds over the walks: fetch them, count their ends, and read the counts off.
+        # No address in a round depends on a cache miss in it, so the misses overlap.
         for place in range(begin, end):
-            prefetch(neighbour, starts[neighbour[min(place + 4, end - 1)]])
-            middle = neighbour[place]
-            steps += degree[middle]
-            for onward in range(starts[middle], starts[middle] + degree[middle]):
-                far = neighbour[onward]
-                touched[found] = far  # Kept only on a first visit, with no branch to mispredict.
-                found += common[far] == 0
-                common[far] += 1
+            prefetch(neighbour, starts[neighbour[place]])
+            steps += degree[neighbour[place]]
+        for middle in neighbour[begin:end]:
+            for far in neighbour[starts[middle] : starts[middle] + degree[middle]]:
+                common[np.uint32(far)] += 1
         common[node] = 0
-        for place in range(begin, end):
-            common[neighbour[place]] = 0
+        for middle in neighbour[begin:end]:
+            common[middle] = 0
         second, single = 0, 0
-        for each in range(found):
-            shared = common[touched[each]]
-            common[touched[each]] = 0
-            second += shared > 0
-            single += shared == 1
-            if shared > 1:
-                pairs[shared] += weights[done]
+        for middle in neighbour[begin:end]:
+            for far in neighbour[starts[middle] : starts[middle] + degree[middle]]:
+                shared = common[np.uint32(far)]
+                common[np.uint32(far)] = 0
+                second += shared > 0
+                single += shared == 1
+                if shared > 1:
+                    pairs[shared] += weights[done]
         if single:  # Most pairs; adding them one by one would wait on each sum.
             pairs[1] += single * weights[done]
         reach[done] = second

@@ -12,11 +12,10 @@ from eventlab.measurement import Estimate, Figure, Measurement, Series
 from eventlab.network import Network
 from eventlab.observing import observable
 from eventlab.parameters import Parameter
-from eventlab.runtime.kernels import kernel
+from eventlab.runtime.kernels import kernel, prefetch
 from eventlab.runtime.progress import spans
 from eventlab.text import percent
 
-#: An event's kind is 2·new + closed.
 KINDS = {
     "old_open": "OO: repeats an edge whose ends share no neighbour",
     "old_closed": "OC: repeats an edge of a triangle",
@@ -102,10 +101,10 @@ def count_kinds(network: Network, cuts: np.ndarray) -> np.ndarray:
     """The events of each kind (columns) between successive cuts (rows)."""
     edge_of, closed_by = network.edges.of_event, network.graph.census.closed_by
     counts = np.zeros((len(cuts) - 1, len(KINDS)), np.int64)
-    state = (0, 0, 0)
+    state = (0, 0)
     for start, stop in spans(network.events, "Classing events"):
         before = network.before(slice(start, stop))
-        state = _count(edge_of, closed_by, start, before, cuts, *state, counts)
+        state = _count(edge_of, closed_by, start, before, cuts.clip(start, stop), *state, counts)
     return counts
 
 
@@ -116,18 +115,24 @@ def _count(
     start: int,
     before: np.ndarray,
     cuts: np.ndarray,
-    row: int,
     seen: int,
     known: int,
     counts: np.ndarray,
-) -> tuple[int, int, int]:
+) -> tuple[int, int]:
     # Edges are numbered by first event, so the graph just before an event is its first `known`
     # edges. That number catches up with `seen` only where a group begins.
-    for event in range(start, start + len(before)):
-        row += event == cuts[row + 1]
-        if before[event - start] == event:
-            known = seen
-        edge = edge_of[event]
-        seen = max(seen, edge + 1)
-        counts[row, 2 * (edge >= known) + (closed_by[edge] < known)] += 1
-    return row, seen, known
+    for row in range(len(counts)):
+        new, closed, both = 0, 0, 0
+        for event in range(cuts[row], cuts[row + 1]):
+            known = seen if before[event - start] == event else known
+            prefetch(closed_by, edge_of[min(event + 64, len(edge_of) - 1)])
+            edge = np.uint32(edge_of[event])
+            seen = max(seen, edge + 1)
+            new += edge >= known
+            closed += closed_by[edge] < known
+            both += (edge >= known) & (closed_by[edge] < known)
+        counts[row, 0] += cuts[row + 1] - cuts[row] - new - closed + both
+        counts[row, 1] += closed - both
+        counts[row, 2] += new - both
+        counts[row, 3] += both
+    return seen, known

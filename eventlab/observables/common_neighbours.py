@@ -52,8 +52,8 @@ def common_neighbours(
     notes = peak.notes("the exponent")
     if sampled := sum(not exact for _, exact in counted):
         notes.append(
-            f"In {sampled} of {windows} windows, unlinked pairs are counted from a sample of nodes, "
-            "whose noise the error leaves out. Raise common_neighbours.max_paths to count them all."
+            f"In {sampled} of {windows} windows, unlinked pairs are counted from a sample, whose "
+            "noise the error leaves out. Raise common_neighbours.max_paths to count them all."
         )
     return Measurement(
         {"exponent": peak.estimate},

@@ -66,7 +66,7 @@ def degree_growth(
     used = np.flatnonzero(usable & (fit_from * entrance <= time[-2:][0]))
     if not len(used):
         raise Unsupported(
-            f"needs a cohort of {min_nodes} nodes that entered in the first 1/{min_age:g} of the log"
+            f"needs a cohort of {min_nodes} nodes from the first 1/{min_age:g} of the log"
         )
     degree = _total_degrees(network, cohort.astype(np.int16), time)[:, used] / size[used]
     age = time[:, None] / entrance[used]

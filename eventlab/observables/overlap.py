@@ -8,9 +8,10 @@ from eventlab.errors import Unsupported
 from eventlab.estimators.errors import mean_estimate
 from eventlab.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.network import Graph, Network
+from eventlab.network.triangles import tally_triangles
 from eventlab.observing import observable
 from eventlab.parameters import Parameter
-from eventlab.runtime.threads import parallel_map
+from eventlab.runtime.kernels import kernel
 from eventlab.text import number
 
 _MOST_WEIGHTS_DRAWN = 80
@@ -109,22 +110,55 @@ def _by_weight(graph: Graph) -> Columns:
 
 def _pruning(graph: Graph, steps: int) -> Columns:
     """c(f_O). The first row is the whole graph, which has no percentile."""
-    inner = graph.with_edges(graph.overlap > 0).with_nodes(graph.triangles > 0)
-    overlaps = graph.overlap[graph.overlap > 0]
-    percentile = np.linspace(0, 100, steps if inner.edges else 0, endpoint=False)
-    threshold = np.percentile(overlaps, percentile) if len(percentile) else percentile
-
-    def prune(limit: float) -> tuple[float, float]:
-        rest = inner.with_edges(overlaps > limit)
-        mean = rest.clustering[rest.degree > 0].mean() if rest.edges else np.nan
-        return 1 - rest.edges / graph.edges, mean
-
-    limits = np.unique(threshold).tolist()
-    pruned = dict(zip(limits, parallel_map(prune, limits), strict=True))
-    dropped, clustering = np.array([(0, graph.clustering.mean()), *map(pruned.get, threshold)]).T
+    positive = graph.overlap[graph.overlap > 0]
+    percentile = np.linspace(0, 100, steps if len(positive) else 0, endpoint=False)
+    threshold = np.percentile(positive, percentile) if len(percentile) else percentile
+    rows = [(0.0, graph.clustering.mean()), *_pruned(graph, threshold)]
+    dropped, clustering = np.array(rows).T
     return {
         "percentile": np.append(np.nan, percentile),
         "overlap": np.append(np.nan, threshold),
         "dropped": dropped,
         "clustering": clustering,
     }
+
+
+def _pruned(graph: Graph, threshold: np.ndarray) -> list[tuple[float, float]]:
+    """The share of edges at or below each threshold, and the clustering of the rest.
+
+    An edge's level is the number of thresholds that it outlives, and a triangle's is that of its
+    weakest edge. So one visit to the triangles serves every threshold.
+    """
+    level = np.searchsorted(threshold, graph.overlap).astype(np.int8)
+    if not level.any():
+        return [(1.0, np.nan)] * len(threshold)
+    inner = graph.with_edges(level > 0)
+    inner, level = inner.with_nodes(inner.degree > 0), level[level > 0]
+    counter = np.int32 if graph.triangles.max() < 2**31 else np.int64
+    tallies = tally_triangles(
+        inner.upwards,
+        lambda: np.zeros((inner.nodes, len(threshold)), counter),
+        lambda sides, tally: _add_by_level(sides, inner.source, inner.target, level, tally),
+    )
+    degree, triangles = np.zeros((2, inner.nodes), np.int64)
+    rows = []
+    for step in reversed(range(len(threshold))):
+        degree += inner.with_edges(np.flatnonzero(level == step + 1)).degree
+        for tally in tallies:
+            triangles += tally[:, step]
+        total = np.sum(2 * triangles / np.maximum(degree * (degree - 1), 1))
+        nodes = np.count_nonzero(degree)
+        rows.append((1 - degree.sum() / 2 / graph.edges, total / nodes if nodes else np.nan))
+    return rows[::-1]
+
+
+@kernel
+def _add_by_level(
+    sides: np.ndarray, source: np.ndarray, target: np.ndarray, level: np.ndarray, tally: np.ndarray
+) -> None:
+    for each in range(len(sides)):
+        one, two, three = np.uint32(sides[each, 0]), np.uint32(sides[each, 1]), sides[each, 2]
+        last = np.uint32(min(level[one], level[two], level[three]) - 1)
+        third = target[two] if source[two] in (source[one], target[one]) else source[two]
+        for corner in (source[one], target[one], third):
+            tally[np.uint32(corner), last] += 1

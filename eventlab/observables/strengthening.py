@@ -98,7 +98,7 @@ def strengthening(
     bounded = int(np.isin(scale, SCALE_BOUNDS).sum())
     findings = [
         f"the chance of a new partner falls with degree as (1 + k/c)^−{number(peak.value)}",
-        f"c is fitted for {counted(len(nodes), 'class', 'classes')}, and is on a bound in {bounded}",
+        f"c is fitted for {counted(len(nodes), 'class', 'classes')}; {bounded} lie on a bound",
     ]
     curves = _curves(trials, nodes, peak.value, scale)
     return Measurement({"exponent": peak.estimate}, curves, findings, FIGURES, peak.notes("β"))

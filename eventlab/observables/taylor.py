@@ -86,9 +86,7 @@ def taylor(
     return Measurement(
         {"exponent": Estimate(line.slope, line.error if math.isnan(error) else error)},
         {"law": curve},
-        [
-            f"the spread of degrees grows as their mean^{number(line.slope)}; one shared rate gives ½"
-        ],
+        [f"the spread of busy nodes' degrees grows as their mean^{number(line.slope)}"],
         FIGURES,
     )
 

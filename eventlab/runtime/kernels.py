@@ -45,22 +45,3 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
 #: In a kernel, `prefetch(array, i)` starts loading `array.flat[i]` and does not wait for it.
 #: It is only a hint, so any `i` is safe.
 prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
-
-
-def _atomic(operation: str) -> Any:
-    def update(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            data = context.make_array(array)(context, builder, arguments[0]).data
-            item = context.cast(builder, arguments[2], value, array.dtype)
-            builder.atomic_rmw(operation, builder.gep(data, [arguments[1]]), item, "monotonic")
-            return context.get_dummy_value()
-
-        return numba.void(array, index, value), generate
-
-    return intrinsic(update)
-
-
-#: In a kernel, `array[i] += value` and `array[i] = min(array[i], value)` for signed integers
-#: that several threads update. Both commute, so the result does not depend on the threads.
-atomic_add: Callable[[Any, Any, Any], None] = _atomic("add")
-atomic_min: Callable[[Any, Any, Any], None] = _atomic("min")

@@ -1,0 +1,72 @@
+"""Counts past 2^31, and passes that are cut into spans."""
+
+import numpy as np
+import pytest
+from helpers import random_log
+from numpy.lib.stride_tricks import as_strided
+
+import eventlab
+from eventlab.estimators.bins import log_bin, time_grid
+from eventlab.network import Graph, edges, own_time
+from eventlab.observables import closure, strengthening
+from eventlab.runtime import progress
+
+FAR = 2**32 + 5
+
+
+def constant(value, length=FAR + 10):
+    """A long array that takes no memory: all its items are one and the same."""
+    return as_strided(np.array([value], np.int32), (length,), (0,))
+
+
+def test_edges_count_and_date_events_past_two_to_the_32():
+    table, first, weight = np.zeros((4, 3), np.int32), np.zeros(1, int), np.array([FAR])
+    count = edges._number(
+        constant(0), constant(1), FAR, FAR + 1, table, 0, constant(0), first, weight
+    )
+    assert (count, first[0], weight[0]) == (1, FAR, FAR + 1)
+
+
+def test_closure_counts_past_two_to_the_32():
+    counts, cuts = np.full((1, 4), FAR), np.array([FAR, FAR + 10])
+    closure._count(constant(2), constant(1, 3), FAR, np.arange(*cuts), cuts, 3, 3, counts)
+    assert (counts[0] - FAR).tolist() == [0, 10, 0, 0]
+
+
+def test_strengthening_counts_past_two_to_the_32():
+    events, counts = (constant(0), constant(1), constant(0)), np.full((4, 2), FAR)
+    edge = np.array([FAR + 3]), *np.array([[0], [1]], np.int32)
+    before = np.arange(FAR, FAR + 10)
+    strengthening._count(*events, *edge, FAR, before, True, 0, np.array([0, 2]), counts)
+    assert (counts[:2] - FAR).tolist() == [[0, 4], [6, 0]]
+
+
+def test_own_time_counts_past_two_to_the_32():
+    state, gains = np.array([[FAR, 0], [2 * FAR, 1]]), np.zeros(2, int)
+    own_time._follow(*np.array([[0], [1], [0]], np.int32), 0, state, gains)
+    assert gains.tolist() == [FAR + 1, 2 * FAR + 1]
+
+
+def test_weights_grids_and_hubs_past_two_to_the_32():
+    leaves = 100_000
+    star = Graph(
+        leaves + 1,
+        np.zeros(leaves, "i4"),
+        np.arange(1, leaves + 1, dtype="i4"),
+        np.full(leaves, FAR),
+    )
+    assert star.strength[0] == leaves * FAR
+    assert time_grid(FAR)[-1] == FAR
+    assert log_bin(np.array([2**32 - 1, 2**32]), 2).tolist() == [31, 32]
+
+
+@pytest.mark.parametrize("groups", [False, True])
+def test_the_size_of_a_span_changes_nothing(monkeypatch, groups):
+    def measured():
+        log = random_log(5, 1500, 300, groups=groups)
+        return eventlab.measure(log, skip="tails,communities,core_periphery,paths").to_dict()
+
+    expected = measured()
+    monkeypatch.setattr(progress.spans, "__defaults__", (7,))
+    monkeypatch.setattr(edges, "_SPAN", 7)
+    assert measured() == expected

@@ -1,0 +1,79 @@
+import errno
+import os
+import threading
+import time
+
+import numpy as np
+import pytest
+from helpers import random_log
+
+import eventlab
+from eventlab import EventlabError
+from eventlab.runtime import memory
+from eventlab.runtime.files import whole_file
+from eventlab.runtime.threads import parallel_map, shared_property, using_threads
+
+
+def test_nested_jobs_keep_to_the_limit_and_share_one_result():
+    running, seen, computed = set(), [], []
+
+    def leaf(item):
+        running.add(threading.get_ident())
+        seen.append(len(running))
+        time.sleep(0.002)
+        running.discard(threading.get_ident())
+        return item
+
+    class Owner:
+        @shared_property
+        def total(self):
+            computed.append(1)
+            return sum(parallel_map(leaf, range(10)))
+
+    owner = Owner()
+    with using_threads(2):
+        found = parallel_map(
+            lambda item: owner.total + sum(parallel_map(leaf, [item] * 3)), range(9)
+        )
+    assert found == [45 + 3 * item for item in range(9)]
+    assert max(seen) <= 2
+    assert computed == [1]
+
+
+def test_a_jobs_error_reaches_the_caller():
+    with using_threads(2), pytest.raises(ZeroDivisionError):
+        parallel_map(lambda item: 1 / item, [1, 0, 2])
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path):
+    def fail_half_way():
+        with whole_file(tmp_path / "result") as partial:
+            partial.write_text("half")
+            raise KeyboardInterrupt
+
+    (tmp_path / "result").write_text("old")
+    with pytest.raises(KeyboardInterrupt):
+        fail_half_way()
+    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("result", "old")]
+
+
+def test_arrays_on_disk_give_the_same_result(monkeypatch):
+    expected = eventlab.measure(random_log(0, 2000, 300, groups=True), "signature,attachment")
+    monkeypatch.setattr(memory, "LARGEST_IN_MEMORY", 0)
+    log = random_log(0, 2000, 300, groups=True)
+    assert not log.source.flags.owndata
+    assert eventlab.measure(log, "signature,attachment").to_json() == expected.to_json()
+
+
+def test_a_full_disk_is_named(monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "posix_fallocate", full, raising=False)
+    with pytest.raises(EventlabError, match=r"No space.*TMPDIR"):
+        memory.event_array(1 << 30, np.int32)
+
+
+def test_work_that_cannot_fit_is_refused():
+    with pytest.raises(EventlabError, match=r"1,000,000\.0 GB.*Take less"):
+        memory.require_memory(1e15, "This", "Take less.")

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from eventlab.observing import observable as observable
     from eventlab.parameters import Parameter as Parameter
     from eventlab.reading import Reader as Reader
+    from eventlab.reading import Rows as Rows
     from eventlab.reading import TextFile as TextFile
     from eventlab.reading import read as read
     from eventlab.reading import reader as reader
@@ -49,7 +50,7 @@ _EXPORTS = {
     "nulls": ["shuffle"],
     "observing": ["observable"],
     "parameters": ["Parameter"],
-    "reading": ["Reader", "TextFile", "read", "reader"],
+    "reading": ["Reader", "Rows", "TextFile", "read", "reader"],
     "result": ["SIGNATURE", "Result", "load"],
     "tables": ["edge_table", "node_table"],
     "writing": ["write"],

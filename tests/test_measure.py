@@ -167,7 +167,7 @@ def test_tables_keep_ids_as_text(cli, tmp_path, suffix):
     assert read(nodes)["id"].tolist() == (guarded if suffix == ".csv" else IDS)
     assert read(nodes)["degree"].tolist() == [2, 2, 2, 1, 1, 1, 1]
     assert read(nodes)["entrance"].tolist() == [1, 1, 2, 5, 5, 6, 6]
-    assert {"community", "core_role", "heaps_exponent"} <= set(read(nodes))
+    assert {"community", "core_role", "clustering"} <= set(read(nodes))
     assert read(edges)["weight"].tolist() == [2, 1, 1, 1, 1]
     assert read(edges)["overlap"].tolist() == [1, 1, 1, 0, 0]
     assert read(edges)["kind"].tolist() == ["distant", "distant", "balance", "distant", "distant"]

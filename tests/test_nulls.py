@@ -129,8 +129,8 @@ def test_bands_reach_the_json_and_conserved_estimates_get_no_p(cli, tmp_path):
     assert clustering["null"]["estimates"]["average"]["conserved"]
     assert clustering["null"]["estimates"]["average"]["p"] is None
     assert 0 < closure["null"]["estimates"]["new_open"]["p"] <= 1
-    band = closure["null"]["curves"]["shares"]
-    assert len(band["new_open_low"]) == len(closure["curves"]["shares"]["time"])
+    band = closure["null"]["curves"]["pooled"]
+    assert len(band["new_open_low"]) == len(closure["curves"]["pooled"]["time"])
     assert np.all(np.array(band["new_open_low"]) <= band["new_open_high"])
 
 

@@ -1,5 +1,6 @@
 """The command line: options in, calls out. Nothing here imports a numerical library early."""
 
+import gc
 import os
 import signal
 import sys
@@ -59,7 +60,11 @@ def main() -> NoReturn:
     # We use our own threads; BLAS's would only add start-up time and vary the rounding.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A polite kill cleans up as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for name in {"SIGTERM", "SIGHUP"} & set(vars(signal)):
+        if signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    # Imports make many objects and no garbage; collecting as often as usual slows them by a fifth.
+    gc.set_threshold(100_000)
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()

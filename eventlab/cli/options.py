@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+import os
+import sys
 from collections.abc import Iterable
 from typing import Annotated
 
@@ -7,10 +9,23 @@ import typer
 
 from eventlab.errors import EventlabError
 
+
+def _limit_polars(threads: int | None) -> int | None:
+    # polars sizes its own pool once, when it is imported.
+    if threads and "polars" not in sys.modules:
+        os.environ["POLARS_MAX_THREADS"] = str(threads)
+    return threads
+
+
 Seed = Annotated[int, typer.Option(min=0, metavar="N", help="Fixes every random draw.")]
 Threads = Annotated[
     int | None,
-    typer.Option(min=1, metavar="N", help="The most cores to use. Results do not depend on it."),
+    typer.Option(
+        min=1,
+        metavar="N",
+        callback=_limit_polars,
+        help="The most cores to use. Results do not depend on it.",
+    ),
 ]
 Only = Annotated[
     list[str] | None,

@@ -20,7 +20,7 @@ OFFER = Figure(
     x="size",
     series=(Series("per_offer"),),
     x_label="Degree k",
-    y_label="Gains per second neighbour (1 = average)",
+    y_label="Relative gains per second neighbour",
     caption="A hub has more second neighbours, so it gains more balance links even if nobody seeks "
     "it out. This divides that away: a level line means no further preference for hubs.",
 )

@@ -23,10 +23,12 @@ KINDS = {
     "new_closed": "NC: makes an edge that closes a triangle",
 }
 
+_LEAST_DRAWN = 30
+
 FIGURE = Figure(
     "shares",
     "Events on old and new, open and closed edges",
-    curve="shares",
+    curve="pooled",
     x="time",
     series=tuple(
         each
@@ -37,7 +39,7 @@ FIGURE = Figure(
     y_label="Share of events",
     y_scale="linear",
     caption="An edge is closed if its ends already had a common neighbour. The level lines are the "
-    "estimates; points that still climb or fall along them have not settled.",
+    "estimates, from the last events; points that still climb or fall there have not settled.",
 )
 
 
@@ -74,13 +76,18 @@ def measure_shares(
         return np.diff(so_far[np.searchsorted(cuts, moments)], axis=0).T / np.diff(moments)
 
     overall, by_block = shares_between(block_cuts[[0, -1]])[:, 0], shares_between(block_cuts)
-    estimates, curve = {}, {"time": time}
-    for kind, share, late, history in zip(
-        KINDS, overall, by_block, shares_between(np.append(0, time)), strict=True
-    ):
-        estimates[kind] = Estimate(share, late.std(ddof=1))
-        curve[kind] = history
-        curve[f"{kind}_fit"] = np.where(time > block_cuts[0], share, np.nan)
+    estimates = {
+        kind: Estimate(share, late.std(ddof=1))
+        for kind, share, late in zip(KINDS, overall, by_block, strict=True)
+    }
+    # The first steps of the grid hold an event or two, and would fill a figure with 0s and 1s.
+    pooled = time[(np.diff(time, prepend=0) >= min(_LEAST_DRAWN, events // 30)) | (time == events)]
+    curves = {
+        name: {"time": ends} | dict(zip(KINDS, shares_between(np.append(0, ends)), strict=True))
+        for name, ends in (("shares", time), ("pooled", pooled))
+    }
+    for kind, share in zip(KINDS, overall, strict=True):
+        curves["pooled"][f"{kind}_fit"] = np.full(len(pooled), share)
     old_open, old_closed, _, new_closed = overall
     findings = [
         f"{percent(old_open + old_closed)} of late events repeat an edge; "
@@ -89,7 +96,7 @@ def measure_shares(
     ]
     drifting = [kind for kind, late in zip(KINDS, by_block, strict=True) if _drifts(late)]
     notes = [f"The error of {', '.join(drifting)} is mostly drift: the log has not settled."]
-    return Measurement(estimates, {"shares": curve}, findings, [FIGURE], notes if drifting else [])
+    return Measurement(estimates, curves, findings, [FIGURE], notes if drifting else [])
 
 
 def _drifts(shares: np.ndarray) -> bool:

@@ -17,14 +17,14 @@ FIGURES = (
     Figure(
         "history",
         "Assortativity in time",
-        curve="history",
+        curve="later_history",
         x="time",
         series=(Series("assortativity", style="line"),),
         x_label="Intrinsic time t (events)",
         y_label="Assortativity r",
         y_scale="linear",
-        caption="Above 0, hubs link to hubs; below, to small nodes. The first points rest on a "
-        "handful of edges.",
+        caption="Above 0, hubs link to hubs; below, to small nodes. The first points rest on few "
+        "edges, and are the least certain.",
     ),
     Figure(
         "mean_degree",
@@ -75,7 +75,10 @@ def mixing(network: Network) -> Measurement:
         else:
             verdict = "disassortative: hubs tend to link to small nodes"
         findings = [f"{verdict} (r = {number(value)})"]
-    curves = {"history": history, "neighbour_degree": curve}
+    # On a handful of edges r swings between −1 and 1, which would flatten the rest of a figure.
+    drawn = history["edges"] >= min(100, graph.edges // 2)
+    later = {name: history[name][drawn] for name in ("time", "assortativity")}
+    curves = {"history": history, "later_history": later, "neighbour_degree": curve}
     return Measurement({"assortativity": estimate}, curves, findings, FIGURES)
 
 
@@ -95,6 +98,7 @@ def _history(network: Network) -> Columns:
     return {
         "time": time,
         "nodes": node_count,
+        "edges": edge_count,
         "assortativity": np.array(values),
         "mean_degree": 2 * edge_count / node_count,
     }

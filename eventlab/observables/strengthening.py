@@ -187,9 +187,11 @@ def _curves(
         count = total[keys].astype(np.int64)
         return keys, {"scaled_degree": x, "p": p, "root": p ** (1 / exponent), "events": count}
 
-    _, average = pooled(
-        slice(None), np.floor(2 * (log_x - np.log(1 / SCALE_BOUNDS[1]))).astype(int).clip(0)
-    )
+    _, average = pooled(slice(None), (2 * (log_x - log_x.min())).astype(int))
+    # A bin that expects only a few new partners is noise, and would look like a misfit.
+    expected = average["events"] * (1 + average["scaled_degree"]) ** -exponent
+    firm = expected >= min(max(20, expected.sum() / 1000), np.median(expected))
+    average = {name: column[firm] for name, column in average.items()}
     average["root_fit"] = 1 / (1 + average["scaled_degree"])
     average["p_fit"] = average["root_fit"] ** exponent
 

@@ -48,7 +48,6 @@ def measure(
 ) -> None:
     """Measure how a log's network grows, closes triangles and is organised."""
     import eventlab
-    from eventlab.measuring import make_plan
     from eventlab.runtime.threads import using_threads
 
     choice: dict[str, Any] = {
@@ -74,7 +73,13 @@ def measure(
             raise EventlabError("Each output needs a name of its own.")
 
     check_outputs([log])
+    from eventlab.measuring import make_plan
+
     make_plan(**choice)
+    if null is not None:
+        from eventlab import nulls
+
+        nulls.find(null)
     with using_threads(threads):
         with showing_progress():
             events = eventlab.read(log, by=by, seed=seed, **reading)

@@ -1,0 +1,188 @@
+"""Time every feature, through the command line and Python, on every shape and size.
+
+    python benchmarks/breadth.py [--features PATTERNS] [--shapes NAMES] [--sizes 1e4,1e6] [--via cli]
+
+A command is a whole process, reading included, and also gives its peak memory. A Python call
+starts from a log in memory, after a warm-up. The last column is the growth in time for each
+tenfold of events, between the two largest sizes. Everything at once takes hours.
+"""
+
+import argparse
+import math
+import tempfile
+from collections.abc import Callable
+from fnmatch import fnmatch
+from functools import cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from harness import EVENTLAB, best_seconds, kept, print_header, print_row, run
+from layouts import LAYOUTS
+from shapes import SHAPES
+
+import eventlab
+from eventlab import nulls, observables, plugins
+
+
+class Case:
+    """One shape at one size."""
+
+    def __init__(self, shape, events, scratch):
+        self.shape, self.events, self.scratch = shape, events, Path(scratch)
+        self.make, self.options = SHAPES[shape]
+
+    def table(self):
+        return self.make(self.events, np.random.default_rng(0))
+
+    @property
+    def path(self):
+        return kept(f"{self.shape}-{self.events}.csv", lambda path: self.table().write_csv(path))
+
+    @property
+    def arguments(self):
+        return [self.path, *(f"--{name}={value}" for name, value in self.options.items())]
+
+    def saved_as(self, layout):
+        name, write = LAYOUTS[layout]
+
+        def make(folder):
+            folder.mkdir()
+            write(self.table(), folder / name)
+
+        return kept(f"{self.shape}-{self.events}-{layout}", make) / name
+
+
+class Feature(NamedTuple):
+    """`command(case)` gives arguments, and `call(case, log)` does the same work in Python."""
+
+    command: Callable
+    call: Callable
+    #: Generators and file layouts need only one shape.
+    shaped: bool = True
+
+
+def features():
+    def measuring(name):
+        return Feature(
+            lambda case: ["measure", *case.arguments, "--only", name],
+            lambda case, log: eventlab.measure(log, name),
+        )
+
+    def shuffling(name):
+        return Feature(
+            lambda case: [
+                "shuffle",
+                *case.arguments,
+                "--null",
+                name,
+                "-o",
+                case.scratch / "a.parquet",
+            ],
+            lambda case, log: eventlab.shuffle(log, name),
+        )
+
+    def generating(name):
+        return Feature(
+            lambda case: ["generate", name, "--events", case.events, "-o", case.scratch / "a.csv"],
+            lambda case, log: eventlab.generate(name, events=case.events),
+            shaped=False,
+        )
+
+    def reading(name):
+        return Feature(
+            lambda case: ["convert", case.saved_as(name), "-o", case.scratch / "a.parquet"],
+            lambda case, log: eventlab.read(case.saved_as(name)),
+            shaped=False,
+        )
+
+    page = "signature,attachment,mixing"
+    return {
+        "read": Feature(
+            lambda case: ["convert", *case.arguments, "-o", case.scratch / "a.parquet"],
+            lambda case, log: eventlab.read(case.path, **case.options),
+        ),
+        **{f"read:{name}": reading(name) for name in LAYOUTS},
+        **{
+            f"measure:{name}": measuring(name)
+            for name in ("signature", *observables.built_in_names())
+        },
+        **{f"shuffle:{name}": shuffling(name) for name in nulls.NULLS},
+        **{f"generate:{name}": generating(name) for name in plugins.names("generators")},
+        "compare": Feature(
+            lambda case: ["compare", case.path, *case.arguments, "--only", "signature"],
+            lambda case, log: eventlab.compare(log, log, only="signature"),
+        ),
+        "report": Feature(
+            lambda case: [
+                "measure",
+                *case.arguments,
+                "--only",
+                page,
+                "--report",
+                case.scratch / "a.html",
+            ],
+            lambda case, log: eventlab.measure(log, page).report(case.scratch / "a.html"),
+        ),
+        "fit": Feature(
+            lambda case: ["fit", *case.arguments, "--fix", "strategy=ssw", "--budget", 40],
+            lambda case, log: eventlab.fit(log, fix={"strategy": "ssw"}, budget=40),
+        ),
+    }
+
+
+@cache
+def log_of(case):
+    return eventlab.read(case.path, **case.options)
+
+
+def time_one(feature, case, via):
+    """Seconds, and the cell to print."""
+    try:
+        arguments = feature.command(case)  # This also writes the input, outside the timing.
+        if via == "cli":
+            cost = run([*EVENTLAB, *arguments])
+            return cost.seconds, f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB"
+        seconds = best_seconds(partial(feature.call, case, log_of(case)), rounds=1)
+        return seconds, f"{seconds:.3f} s"
+    except (eventlab.EventlabError, RuntimeError) as error:
+        return math.nan, f"refused: {str(error).splitlines()[-1][:60]}"
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    defaults = {
+        "features": "*",
+        "shapes": ",".join(SHAPES),
+        "sizes": "1e4,1e6,1e7",
+        "via": "python,cli",
+    }
+    for name, default in defaults.items():
+        parser.add_argument(f"--{name}", default=default, type=lambda text: text.split(","))
+    chosen = parser.parse_args()
+    sizes = [int(float(each)) for each in chosen.sizes]
+    print_header("shape", "feature", "via", *(f"{size:,}" for size in sizes), "growth")
+    with tempfile.TemporaryDirectory() as scratch:
+        for shape in chosen.shapes:
+            log_of.cache_clear()
+            warm_up, *cases = (Case(shape, size, scratch) for size in (5000, *sizes))
+            for name, feature in features().items():
+                wanted = any(fnmatch(name, pattern) for pattern in chosen.features)
+                if not wanted or not (feature.shaped or shape == "social"):
+                    continue
+                time_one(feature, warm_up, "python")
+                for via in chosen.via:
+                    seconds, cells = zip(
+                        *(time_one(feature, case, via) for case in cases), strict=True
+                    )
+                    decades = math.log10(sizes[-1] / sizes[-2]) if len(sizes) > 1 else 0
+                    growth = (
+                        f"{(seconds[-1] / seconds[-2]) ** (1 / decades):.1f}x" if decades else ""
+                    )
+                    print_row(shape, name, via, *cells, growth)
+
+
+if __name__ == "__main__":
+    main()

@@ -27,7 +27,8 @@ Columns = Mapping[str, Any]
 class Estimate:
     """A number with its standard error, or the `reason` why the log cannot support one.
 
-    An exact count has no error. `limit` says that the data only bound the value from one side.
+    An exact count has no error. `limit` says that the data bound it from one side only; `value`
+    is still the best fit.
     """
 
     value: float | None
@@ -37,7 +38,10 @@ class Estimate:
 
     def __post_init__(self) -> None:
         for name in ("value", "error"):
-            object.__setattr__(self, name, plain(getattr(self, name)))
+            number = plain(getattr(self, name))
+            if not isinstance(number, int | float | None):
+                raise TypeError(f"An estimate's {name} must be a number; got {number!r}.")
+            object.__setattr__(self, name, number)
         if self.value is None:
             object.__setattr__(self, "error", None)
             object.__setattr__(self, "reason", self.reason or "is undefined for this log")
@@ -203,8 +207,8 @@ class Measurement:
         return cls(
             estimates={name: Estimate(**each) for name, each in data["estimates"].items()},
             columns=_arrays(data["curves"]),
-            findings=list(data["findings"]),
-            figures=[Figure.from_dict(each) for each in data["figures"]],
+            findings=list(data.get("findings", ())),
+            figures=[Figure.from_dict(each) for each in data.get("figures", ())],
             notes=list(data["notes"]),
             settings=dict(data["settings"]),
             null=null,

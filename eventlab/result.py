@@ -118,6 +118,8 @@ class Result(Mapping[str, Measurement], Reportable):
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Result:
+        if lacking := {"source", "events", "directed"} - data["input"].keys():
+            raise KeyError(lacking)
         return cls(
             {name: Measurement.from_dict(each) for name, each in data["observables"].items()},
             input=dict(data["input"]),

@@ -88,8 +88,8 @@ def _visit(
     credit: np.ndarray,
     closed_at: np.ndarray,
 ) -> None:
-    # Neighbours come in the order of their edges. So while i's are marked one by one, those marked
-    # are older than the edge (i, j), and each triangle is met once: from its last edge's larger end.
+    # Neighbours come in the order of their edges, so those of i that are marked so far are older
+    # than the edge (i, j). Each triangle is met once: from the larger end of its last edge.
     for i in range(start, stop):
         for place in range(starts[i], starts[i + 1]):
             j, last = neighbour[place], edge[place]

@@ -93,9 +93,7 @@ def _verdict(comparison: Comparison, pair: Pair) -> str:
     else:
         said = [f"{pair.other} agrees with {reference} on {len(pair.agrees)} of {count}: {total}."]
     if doubtful:
-        said.append(
-            f"{pair.other} is far off in {_symbols(doubtful)}, but too uncertain to be sure."
-        )
+        said.append(f"The errors leave {_symbols(doubtful)} in doubt.")
     if far := [f"{name} ({gap:.2f})" for name, gap in pair.ks.items() if gap > _FAR]:
         said.append(f"Beyond the cost, the Kolmogorov–Smirnov distance is large for {listed(far)}.")
     return " ".join(said)

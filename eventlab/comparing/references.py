@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from eventlab.observables import Choice
 
 PUBLISHED = "published:"
+#: A JSON object that opens as all of eventlab's do, or that holds observables.
+_SAVED = re.compile(rb'(?s)\W{0,4}\{(\s*"format":\s*\d+,\s*"version":|.*"observables":\s*\{)')
 
 
 @dataclass(frozen=True)
@@ -108,7 +111,7 @@ class Reference:
         return replace(self, log=self.log.head(events), events=events)
 
 
-def as_reference(source: Any, **reading: Any) -> Reference:
+def as_reference(source: Any, /, **reading: Any) -> Reference:
     """Open a log, a table, a path, a `Result`, a saved one, a `Target` or "published:NAME".
 
     Nothing is measured yet. `reading` holds options of `eventlab.read`.
@@ -126,7 +129,7 @@ def as_reference(source: Any, **reading: Any) -> Reference:
         events, directed = result.input["events"], result.input["directed"]
         files = (*files, *map(Path, result.input_files))
         return Reference(result.name, events, directed, None, result, target, files)
-    if not isinstance(source, EventLog):
+    if reading.keys() - {"seed"} or not isinstance(source, EventLog):
         from eventlab.reading import read_beside
 
         source = read_beside(source, **reading)
@@ -134,7 +137,15 @@ def as_reference(source: Any, **reading: Any) -> Reference:
 
 
 def _is_saved_result(path: Path) -> bool:
-    return path.suffix.lower() == ".json"
+    """Told by its content, since a log may be JSON too."""
+    try:
+        if not path.is_file():  # Looking into a pipe would use it up.
+            return False
+        with path.open("rb") as file:
+            start = file.read(1 << 16).replace(b"\0", b"")  # A Windows shell saves UTF-16.
+    except OSError:
+        return False
+    return bool(_SAVED.match(start))
 
 
 def plan_like(

@@ -13,7 +13,7 @@ from eventlab.parameters import parse_count
 from eventlab.report.tables import declared
 from eventlab.result import SIGNATURE, Result
 from eventlab.runtime.progress import task
-from eventlab.runtime.threads import parallel_map, using_threads
+from eventlab.runtime.threads import using_threads
 
 if TYPE_CHECKING:
     from eventlab.observables import Choice
@@ -29,6 +29,7 @@ def compare(
     names: Sequence[str] | None = None,
     seed: int | None = None,
     threads: int | None = None,
+    **reading: Any,
 ) -> Comparison:
     """Compare each of `others` with `reference`: the cost term by term, and every other estimate.
 
@@ -42,16 +43,16 @@ def compare(
         names: What to call each, the reference first.
         seed: Fixes every random draw. The default is that of the first result, or else 0.
         threads: The most cores to use. The result does not depend on it.
+        reading: Options of `eventlab.read`. A log in eventlab's own schema ignores the layout.
     """
-    if len(others) == 1 and isinstance(others[0], list | tuple):
-        others = tuple(others[0])
     if not others:
         raise EventlabError("There is nothing to compare with. Give at least two logs.")
     if names is not None and len(names) != 1 + len(others):
         raise EventlabError(f"Give {1 + len(others)} names, one for each log; got {len(names)}.")
     chosen = check_choice(only, settings)
+    seed = None if seed is None else parse_count("--seed", seed, at_least=0)
     with using_threads(threads):
-        sides = [as_reference(each) for each in (reference, *others)]
+        sides = [as_reference(each, seed=seed or 0, **reading) for each in (reference, *others)]
         labels = _distinct(names or [side.name for side in sides])
         sides = [replace(side, name=label) for side, label in zip(sides, labels, strict=True)]
         if not sides[0].directed:
@@ -61,7 +62,6 @@ def compare(
             sides = [side if side.target else side.head(shortest) for side in sides]
         if seed is None:
             seed = next((s.result.seed for s in sides if s.result and not s.target), 0)
-        seed = parse_count("--seed", seed, at_least=0)
         results = _measure(sides, chosen, settings, seed)
     sides = [replace(s, log=None, result=each) for s, each in zip(sides, results, strict=True)]
     return Comparison(sides, [pair_up(sides[0], other) for other in sides[1:]], seed)
@@ -128,7 +128,8 @@ def _measure(
         kept = {name: each for name, each in result.items() if wanted is None or name in wanted}
         return replace(result, observables=kept, by_type={}, network=None)
 
-    return parallel_map(measure, sides)
+    # One at a time: each fills the cores, and its network is freed before the next is built.
+    return [measure(side) for side in sides]
 
 
 def _observables(

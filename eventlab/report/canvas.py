@@ -37,13 +37,14 @@ DASHES = ("-", (0, (5, 1.5)), (0, (1.2, 1.2)), (0, (5, 1.5, 1.2, 1.5)))
 #: For any text that a user may have written: a "$" is a dollar.
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 
-_FONT_SIZE = 9
+_SMALL = 8
 _STYLE = {
-    "font.size": _FONT_SIZE,
-    "xtick.labelsize": 8,
-    "ytick.labelsize": 8,
+    "font.size": 9,
+    "xtick.labelsize": _SMALL,
+    "ytick.labelsize": _SMALL,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
     "axes.linewidth": 0.7,
     "axes.titley": 1.0,  # Left free, it has every tick measured to find the title's place.
     "text.parse_math": False,
@@ -56,7 +57,7 @@ _NO_DATES = {
     "pdf": {"CreationDate": None},
 }
 #: In inches. The width is that of a journal's column.
-_WIDTH, _LEFT, _RIGHT, _TOP, _HEIGHT, _LINE = 3.6, 0.64, 0.14, 0.1, 2.2, 0.16
+_WIDTH, _RIGHT, _TOP, _HEIGHT, _LINE = 3.6, 0.16, 0.1, 2.2, 0.16
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -103,29 +104,39 @@ def sheet(panel: Panel) -> Figure:
     if panel.square:
         left, right, bottom, tall = 0.0, 0.0, 0.0, _WIDTH * 0.82
     else:
-        more_left = _LINE * axes.get_ylabel().count("\n")
-        ticks = axes.xaxis.get_major_formatter().format_ticks(list(axes.get_xticks()))
-        below_ticks = 0.26 + _LINE * max((each.count("\n") for each in ticks), default=0)
-        bottom = below_ticks + 0.03 + _LINE * (1 + axes.get_xlabel().count("\n"))
-        left, right, tall = _LEFT + more_left, _RIGHT, _HEIGHT
+        x_ticks, y_ticks = _tick_labels(axes.xaxis), _tick_labels(axes.yaxis)
+        y_label = 0.02 + _LINE * _lines(axes.get_ylabel())
+        left = y_label + max(0.44, 0.16 + max(map(_points_wide, y_ticks)) / 72)
+        x_label = 0.03 + _LINE * _lines(axes.get_xlabel())
+        bottom = x_label + 0.1 + _LINE * max(map(_lines, x_ticks))
+        right, tall = _RIGHT, _HEIGHT
         # Fixed places for the labels save measuring every tick's.
         inches = figure.dpi_scale_trans
         across = blended_transform_factory(axes.transAxes, inches)
-        axes.xaxis.set_label_coords(0.5, bottom - below_ticks, across)
-        axes.yaxis.set_label_coords(0.18 + more_left, bottom + tall / 2, inches)
+        axes.xaxis.set_label_coords(0.5, x_label, across)
+        axes.yaxis.set_label_coords(y_label, bottom + tall / 2, inches)
     height = bottom + tall + top
     figure.set_size_inches(_WIDTH, height)
     figure.subplots_adjust(left / _WIDTH, bottom / height, 1 - right / _WIDTH, 1 - top / height)
     return figure
 
 
+def _tick_labels(axis: Axis) -> list[str]:
+    return axis.get_major_formatter().format_ticks(list(axis.get_majorticklocs())) or [""]
+
+
+def _lines(text: str) -> int:
+    return 1 + text.count("\n")
+
+
+def _points_wide(text: str) -> float:
+    font = FontProperties(size=_SMALL)
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
+
+
 def _add_legend_above(axes: Axes, entries: Legend) -> int:
     """Set the legend in as few rows as fit across the sheet, and say how many."""
-    font = FontProperties(size=8)
-    widths = [
-        27 + text_to_path.get_text_width_height_descent(short(label), font, ismath=False)[0]
-        for label in entries
-    ]
+    widths = [27 + _points_wide(short(label)) for label in entries]
     for columns in range(len(entries), 0, -1):
         if sum(max(each) for each in np.array_split(widths, columns)) <= _WIDTH * 72:
             break
@@ -137,7 +148,7 @@ def _add_legend_above(axes: Axes, entries: Legend) -> int:
         bbox_to_anchor=(0.5, 1),
         bbox_transform=axes.figure.transFigure,
         ncols=columns,
-        prop=font,
+        fontsize=_SMALL,
         borderaxespad=0,
         borderpad=0.2,
         columnspacing=1,
@@ -168,20 +179,21 @@ def label_axes(
     """Name both axes, and give them ticks that are quick to draw. Call it before drawing."""
     axes.set_xscale(x_scale)
     axes.set_yscale(y_scale)
-    for axis, label, room in ((axes.xaxis, x_label, 46), (axes.yaxis, y_label, 33)):
+    for axis, label, room in ((axes.xaxis, x_label, 44), (axes.yaxis, y_label, 33)):
         text = capital(short(label, 3 * room))
         even = len(text) // math.ceil(len(text) / room or 1) + 6
         axis.set_label_text(textwrap.fill(text, min(room, even)), **PLAIN)
         tick_plainly(axis)
 
 
-def tick_plainly(axis: Axis) -> None:
+def tick_plainly(axis: Axis, whole: bool = False) -> None:
+    """A few round ticks; on a linear axis of `whole` numbers, none between them."""
     if axis.get_scale() == "log":
         axis.set_major_locator(LogTicks())
         axis.set_minor_locator(NullLocator())
         axis.set_major_formatter(LogLabels())
     else:
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole))
 
 
 class LogTicks(Locator):

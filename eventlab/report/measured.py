@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from eventlab.report.document import Block, Document, Prose, Section, Table
 from eventlab.report.methods import citations, methods
 from eventlab.report.tables import (
+    LIMITS,
     band_name,
     capital,
     declared,
@@ -36,7 +37,10 @@ def summary(result: Result) -> list[Block]:
         blocks: list[Block] = [headlines(result), *_against_null(result)]
         first = [f"{name}.{next(iter(each.estimates), '')}" for name, each in result.items()]
         blocks += _by_type(result, first)
-        return [*blocks, "--only NAMES shows each estimate with its error; --report draws them."]
+        advice = "For every estimate with its error, use --only NAMES or --report FILE.html."
+        if noted := [name for name, each in result.items() if each.notes]:
+            advice += f" They also give the caveats on {listed(noted)}."
+        return [*blocks, advice]
     blocks = []
     for name, measurement in result.items():
         blocks += describe(name, measurement)
@@ -56,6 +60,8 @@ def _headline(measurement: Measurement) -> str:
     estimates = measurement.estimates
     known = [f"{name} {shown(each)}" for name, each in estimates.items() if each.value is not None]
     said = measurement.findings[:1] or ([", ".join(known)] if known else [])
+    if (first := next(iter(estimates.values()), None)) and first.limit and "limit" not in said[0]:
+        said = [said[0].rstrip(".") + LIMITS[first.limit]]
     if lacking := [name for name, each in estimates.items() if each.value is None]:
         reason = str(estimates[lacking[0]].reason)
         alike = [name for name in lacking if estimates[name].reason == reason]

@@ -41,6 +41,7 @@ _SHADES = ListedColormap(colormaps["viridis"](np.linspace(0, 0.9, 64)))
 
 def draw_traces(axes: Axes, figure: Figure, traces: list[Trace], overlay: bool) -> Legend:
     label_axes(axes, figure.x_label, figure.y_label, figure.x_scale, figure.y_scale)
+    tick_plainly(axes.xaxis, whole=all(np.all(np.nan_to_num(each.x) % 1 == 0) for each in traces))
     traces = _thinned(figure, traces)
     return _draw_overlay(axes, traces) if overlay else _draw_one(axes, figure, traces)
 
@@ -77,7 +78,7 @@ def _draw_one(axes: Axes, figure: Figure, traces: list[Trace]) -> Legend:
             index += 1
             colour = cycled(COLOURS, index + bool(scale))
             artist = _draw(axes, trace, colour, index)
-        if trace.series.label and (len(traces) > 1 or trace.band is not None):
+        if trace.series.label:
             legend.setdefault(_raised(trace.series.label), artist)
         if trace.band is not None:
             _draw_band(axes, trace, colour if several else _GREY)
@@ -170,5 +171,5 @@ def _colour_scale(axes: Axes, values: np.ndarray, label: str) -> ScalarMappable:
     assert bar.solids is not None
     bar.solids.set(rasterized=False, edgecolor="face")
     bar.set_label(short(label), fontsize="small", **PLAIN)
-    tick_plainly(bar.ax.yaxis)
+    tick_plainly(bar.ax.yaxis, whole=bool(np.all(values % 1 == 0)))
     return scale

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from eventlab.measurement import Estimate, NullBand
     from eventlab.observing import Observable
 
-_LIMITS = {None: "", "at most": " (only an upper limit)", "at least": " (only a lower limit)"}
+LIMITS = {None: "", "at most": " (only an upper limit)", "at least": " (only a lower limit)"}
 
 
 def shown(estimate: Estimate | None) -> str:
@@ -29,9 +29,9 @@ def shown(estimate: Estimate | None) -> str:
         return "–"
     value, error = estimate.value, estimate.error
     if not error:
-        return number(value) + _LIMITS[estimate.limit]
+        return number(value) + LIMITS[estimate.limit]
     decimals = min(max(1 - math.floor(math.log10(abs(error))), 0), 6)
-    return f"{value:z,.{decimals}f} ± {error:,.{decimals}f}{_LIMITS[estimate.limit]}"
+    return f"{value:z,.{decimals}f} ± {error:,.{decimals}f}{LIMITS[estimate.limit]}"
 
 
 def band_name(null: NullBand) -> str:

@@ -1,5 +1,6 @@
 """Paragraphs and tables as plain text of a given width."""
 
+import re
 import shutil
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -31,7 +32,10 @@ def as_text(blocks: Sequence[Block], width: int | None = None) -> str:
 
 
 def _wrap(text: str, width: int) -> list[str]:
-    return textwrap.wrap(printable(text), width, break_on_hyphens=False) or [""]
+    # No line ends inside "r = 0.2". Printable text has no NUL of its own.
+    glued = re.sub(r" ([=+±≤≥<>]) ", "\0\\1\0", printable(text))
+    lines = textwrap.wrap(glued, width, break_on_hyphens=False) or [""]
+    return [line.replace("\0", " ") for line in lines]
 
 
 def _table(table: Table, width: int) -> Iterator[str]:

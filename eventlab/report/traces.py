@@ -136,7 +136,7 @@ def _trace(
         y = np.where(
             _spanning(x, measurement.columns.get(figure.curve, {}).get(figure.x, x)), y, np.nan
         )
-    if np.isnan(y).all():
+    if np.isfinite(y).sum() < (2 if series.style == "fit" else 1):
         return None
     shade = np.asarray(columns[figure.by]) if figure.by and figure.by in columns else None
     trace = Trace(side, log, series, x, y, shade)

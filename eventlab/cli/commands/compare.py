@@ -45,14 +45,20 @@ def compare(
     outputs.check(sources)
     running.check_choice(only or None, given)
     with showing_progress(), using_threads(threads):
-        sides = [as_reference(source, **reading) for source in sources]
+        sides = [as_reference(source, seed=seed or 0, **reading) for source in sources]
         outputs.check(path for side in sides for path in side.files)
-        comparison = running.compare(
-            *sides, only=only or None, settings=given, match_size=match_size, seed=seed
-        )
     for side in sides:
         for remark in side.log.origin.remarks if side.log else ():
             say(remark)
+    with showing_progress():
+        comparison = running.compare(
+            *sides,
+            only=only or None,
+            settings=given,
+            match_size=match_size,
+            seed=seed,
+            threads=threads,
+        )
     outputs.deliver(comparison)
 
 

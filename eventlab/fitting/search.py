@@ -1,0 +1,146 @@
+"""Spending a budget of simulations on one model, in batches that no number of workers changes."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from eventlab.fitting.simulation import Outcome, Setup, Simulation
+from eventlab.fitting.space import Point, Space
+from eventlab.fitting.surrogate import propose
+from eventlab.fitting.trials import Goal, Trial, in_words
+from eventlab.runtime.progress import Task, task
+from eventlab.text import number
+
+#: The runs of each point of the grid, and the most that the search gives to one.
+REPLICAS = 10
+#: The winner's fresh runs, unless the budget is small.
+FRESH = 20
+#: The shares of the budget by which the survey, and then the proposing of new points, end.
+_SURVEY, _REFINE = 0.17, 0.62
+#: The budget is cut into about this many batches.
+_BATCHES = 20
+#: New points keep this share of an axis between them at first, and at last.
+_WIDE, _FINE = 0.12, 0.01
+_HOPE = 2
+
+
+@dataclass
+class Search:
+    """The trials of one model. `winner` has the runs of the best from fresh seeds."""
+
+    space: Space
+    goal: Goal
+    setup: Setup
+    run: Callable[[Sequence[Simulation]], Iterable[tuple[Simulation, Outcome]]]
+    trials: dict[Point, Trial] = field(default_factory=dict)
+    winner: Trial = field(default_factory=lambda: Trial({}))
+    _progress: Task = field(default_factory=lambda: Task(""))
+    _leader: Trial | None = None
+
+    @property
+    def simulations(self) -> int:
+        return sum(len(trial.runs) for trial in (*self.trials.values(), self.winner))
+
+    def ranked(self) -> list[Point]:
+        return sorted(self.trials, key=lambda point: self.trials[point].standing)
+
+    def grid(self) -> None:
+        """Give `REPLICAS` runs to every point of the grid."""
+        points = self.space.grid(REPLICAS)
+        with task(
+            f"Fitting {self.space.model.name}", len(points) * REPLICAS + FRESH
+        ) as self._progress:
+            for _ in range(REPLICAS):
+                self._try(points)
+            self._confirm(FRESH)
+
+    def adapt(self, budget: int) -> None:
+        """Survey the space, close in on the low costs, and then replicate the promising points."""
+        fresh = min(FRESH, max(budget // 6, 5))
+        searching, batch = budget - fresh, max(budget // _BATCHES, 4)
+        rng = np.random.default_rng(self.setup.seed)
+        with task(f"Fitting {self.space.model.name}", budget) as self._progress:
+            self._try(self._survey(math.ceil(_SURVEY * searching), searching // 2, rng))
+            rounds = int((_REFINE * searching - self.simulations) / batch)
+            for apart in np.geomspace(_FINE, _WIDE, max(rounds, 0))[::-1]:
+                self._try(self._new_points(batch, apart, rng))
+            while points := self._promising()[: min(batch, searching - self.simulations)]:
+                self._try(points)
+            self._confirm(fresh)
+
+    def _survey(self, count: int, most: int, rng: np.random.Generator) -> list[Point]:
+        """The whole space if it has at most `most` points, or else a Latin hypercube."""
+        axes = self.space.axes
+        if math.prod(len(axis.values) for axis in axes) <= most:
+            return list(itertools.product(*(range(len(axis.values)) for axis in axes)))
+        # Each combination of choices gets a hypercube of its own, as far as the count allows.
+        choices = math.prod(len(axis.values) for axis in axes if not axis.numeric)
+        each = max(1, round(count / choices))
+        points: list[Point] = []
+        for choice in rng.choice(choices, min(choices, count), replace=False).tolist():
+            columns = []
+            for axis in axes:
+                if axis.numeric:
+                    columns.append(axis.nearest((rng.permutation(each) + 0.5) / each).tolist())
+                else:
+                    choice, at = divmod(choice, len(axis.values))
+                    columns.append([at] * each)
+            points += zip(*columns, strict=True)
+        return list(dict.fromkeys(points))
+
+    def _new_points(self, count: int, apart: float, rng: np.random.Generator) -> list[Point]:
+        points = self.ranked()
+        gaps = [[self.goal.gaps(run) for run in self.trials[point].sound] for point in points]
+        if not (self.space.axes and any(gaps)):
+            return []
+        return propose(self.space, points, gaps, count, apart, rng)
+
+    def _promising(self) -> list[Point]:
+        """The points that may yet turn out best, by the lower end of their mean's error bar."""
+        points = [point for point in self.ranked() if self.trials[point].sound]
+        leaders = [self.trials[point] for point in points[:REPLICAS]]
+        deviations = [each.deviation for each in leaders if each.deviation is not None]
+        noise = float(np.median(deviations)) if deviations else 0
+
+        def hope(point: Point) -> tuple[float, float]:
+            trial = self.trials[point]
+            tier, cost = trial.standing
+            return tier, cost - _HOPE * noise / math.sqrt(len(trial.runs))
+
+        return sorted((p for p in points if len(self.trials[p].runs) < REPLICAS), key=hope)
+
+    def _try(self, points: list[Point]) -> None:
+        """Give each of `points` one more run."""
+        for point in points:
+            if point not in self.trials:
+                self.trials[point] = Trial(self.space.parameters(point))
+        self._simulate([(self.trials[point], len(self.trials[point].runs)) for point in points])
+
+    def _confirm(self, count: int) -> None:
+        self.winner = Trial(self.trials[self.ranked()[0]].parameters)
+        self._simulate([(self.winner, -1 - each) for each in range(count)])
+
+    def _simulate(self, wanted: list[tuple[Trial, int]]) -> None:
+        model = self.space.model
+        batch = [
+            Simulation(self.setup, model, each.parameters, replica) for each, replica in wanted
+        ]
+        owners = {each.key: trial for each, (trial, _) in zip(batch, wanted, strict=True)}
+        for simulation, outcome in self.run(batch):
+            trial = owners[simulation.key]
+            trial.runs[simulation.replica] = self.goal.score(simulation, outcome)
+            self._show(trial)
+
+    def _show(self, trial: Trial) -> None:
+        if trial.sound and (self._leader is None or trial.standing <= self._leader.standing):
+            self._leader = trial
+            varied = in_words({axis.name: trial.parameters[axis.name] for axis in self.space.axes})
+            self._progress.description = (
+                f"Fitting {self.space.model.name} (best so far: {varied}, S = {number(trial.cost)})"
+            )
+        self._progress.advance()

@@ -1,0 +1,196 @@
+"""Where simulations run: in local processes, on a Dask cluster, or on the caller's executor."""
+
+from __future__ import annotations
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import ExitStack, contextmanager
+from itertools import islice
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from eventlab.errors import EventlabError
+from eventlab.fitting.simulation import Outcome, Simulation, simulate
+from eventlab.fitting.store import Store, open_store
+from eventlab.runtime.files import PathLike
+from eventlab.runtime.progress import task
+from eventlab.runtime.threads import checkpoint, thread_count
+
+#: Simulations handed out at once: enough for a large cluster, and quick to take back.
+_UNDER_WAY = 2000
+_CONNECT_SECONDS = 10
+_KILLED = Outcome(failure="It killed its worker, by crashing or by using up the memory.")
+
+Finished = Iterator[tuple[Simulation, Outcome]]
+
+
+class Workers:
+    """Runs simulations on an executor that belongs to someone else."""
+
+    def __init__(self, executor: Executor) -> None:
+        self.executor = executor
+
+    def run(self, simulations: Sequence[Simulation]) -> Finished:
+        """Each simulation with its outcome, in the order in which they finish."""
+        waiting, finished = iter(simulations), SimpleQueue[Future[Outcome]]()
+        under_way: dict[Future[Outcome], Simulation] = {}
+        try:
+            for _ in simulations:
+                for simulation in islice(waiting, _UNDER_WAY - len(under_way)):
+                    future = self.executor.submit(simulate, simulation)
+                    under_way[future] = simulation
+                    future.add_done_callback(finished.put)
+                future = _next(finished)
+                yield under_way.pop(future), self.outcome(future)
+        finally:
+            self.abandon(list(under_way))
+
+    def outcome(self, future: Future[Outcome]) -> Outcome:
+        try:
+            return future.result()
+        except BrokenExecutor:
+            raise
+        except Exception as error:
+            # Dask moves a dead worker's jobs, and gives up on one that has killed several.
+            if type(error).__name__ == "KilledWorker":
+                return _KILLED
+            raise EventlabError(
+                f"The workers cannot run a simulation ({type(error).__name__}: {error}). They need "
+                "the same eventlab and plugins, and a model that can be pickled."
+            ) from error
+
+    def abandon(self, futures: list[Future[Outcome]]) -> None:
+        for future in futures:
+            future.cancel()
+
+
+def _next(finished: SimpleQueue[Future[Outcome]]) -> Future[Outcome]:
+    while True:
+        try:
+            return finished.get(timeout=0.2)
+        except Empty:
+            checkpoint()
+
+
+class LocalWorkers(Workers):
+    """Processes of our own. They start with the first simulation, and are replaced if one dies."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self._start()
+
+    def _start(self) -> None:
+        from loky import ProcessPoolExecutor
+
+        one_thread = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
+        self.pool = self.executor = ProcessPoolExecutor(
+            self.count, initializer=_settle_in, initargs=(os.getpid(),), env=one_thread
+        )
+
+    def stop(self) -> None:
+        self.pool.shutdown(kill_workers=True)
+
+    def abandon(self, futures: list[Future[Outcome]]) -> None:
+        """`stop` takes them back."""
+
+    def run(self, simulations: Sequence[Simulation]) -> Finished:
+        left = {each.key: each for each in simulations}
+        suspects = 0
+        while left:
+            # After a death, those that were running go one by one, to find which was the cause.
+            group = list(islice(left.values(), 1 if suspects else None))
+            try:
+                for simulation, outcome in super().run(group):
+                    yield left.pop(simulation.key), outcome
+                suspects = max(suspects - 1, 0)
+            except BrokenExecutor:
+                self.stop()
+                self._start()
+                if suspects:
+                    self._check_sound()
+                    yield left.pop(group[0].key), _KILLED
+                suspects = suspects - 1 if suspects else self.count
+
+    def _check_sound(self) -> None:
+        try:
+            self.pool.submit(os.getpid).result()
+        except BrokenExecutor as error:
+            raise EventlabError("Worker processes die as they start. Is memory short?") from error
+
+
+def _settle_in(parent: int) -> None:
+    """Leave Ctrl-C and standard output to the parent, and never outlive it."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(2, 1)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _dask(address: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise EventlabError("--scheduler needs Dask: pip install 'eventlab[dask]'.") from error
+
+    try:
+        with task(f"Connecting to {address}"):
+            client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise EventlabError(
+            f"Cannot reach a Dask scheduler at {address}. Give the address that `dask scheduler` "
+            "printed, such as tcp://HOST:8786."
+        ) from error
+    with client:
+        with task("Waiting for a Dask worker"):
+            client.wait_for_workers(1)
+        yield client.get_executor(pure=False)
+
+
+@contextmanager
+def running(
+    about: Mapping[str, Any],
+    store: PathLike | None,
+    scheduler: str | None,
+    executor: Executor | None,
+) -> Iterator[Callable[[Sequence[Simulation]], Finished]]:
+    """Give a function that runs simulations, or finds them in a store that was made for `about`."""
+    if scheduler is not None and executor is not None:
+        raise EventlabError("Give a scheduler or an executor, not both.")
+    with ExitStack() as stack:
+        kept: Store | None = (
+            None if store is None else stack.enter_context(open_store(store, about))
+        )
+        if scheduler is not None:
+            executor = stack.enter_context(_dask(scheduler))
+        if executor is None:
+            workers: Workers = (local := LocalWorkers(thread_count()))
+            stack.callback(local.stop)
+        else:
+            workers = Workers(executor)
+
+        def run(simulations: Sequence[Simulation]) -> Finished:
+            new = []
+            for simulation in simulations:
+                if kept and (outcome := kept.get(simulation)):
+                    yield simulation, outcome
+                else:
+                    new.append(simulation)
+            for simulation, outcome in workers.run(new):
+                if kept:
+                    kept.put(simulation, outcome)
+                yield simulation, outcome
+
+        try:
+            yield run
+        except BrokenExecutor as error:
+            raise EventlabError(f"The executor broke down: {error}") from error

@@ -1,6 +1,6 @@
 """Time every feature, through the command line and Python, on every shape and size.
 
-    python benchmarks/breadth.py [--features PATTERNS] [--shapes NAMES] [--sizes 1e4,1e6] [--via cli]
+    python benchmarks/breadth.py [--features 'read*'] [--shapes hub] [--sizes 1e6] [--via cli]
 
 A command is a whole process, reading included, and also gives its peak memory. A Python call
 starts from a log in memory, after a warm-up. The last column is the growth in time for each

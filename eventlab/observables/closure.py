@@ -1,7 +1,7 @@
 """Events on old or new edges, in triangles or not (Ubaldi et al. 2021, Fig. 6)."""
 
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -82,7 +82,7 @@ def measure_shares(
     }
     # The first steps of the grid hold an event or two, and would fill a figure with 0s and 1s.
     pooled = time[(np.diff(time, prepend=0) >= min(_LEAST_DRAWN, events // 30)) | (time == events)]
-    curves = {
+    curves: dict[str, Any] = {
         name: {"time": ends} | dict(zip(KINDS, shares_between(np.append(0, ends)), strict=True))
         for name, ends in (("shares", time), ("pooled", pooled))
     }
@@ -133,7 +133,7 @@ def _count(
         for event in range(cuts[row], cuts[row + 1]):
             known = seen if before[event - start] == event else known
             prefetch(closed_by, edge_of[min(event + 64, len(edge_of) - 1)])
-            edge = np.uint32(edge_of[event])
+            edge = edge_of[event]
             seen = max(seen, edge + 1)
             new += edge >= known
             closed += closed_by[edge] < known

@@ -16,7 +16,13 @@ def attachment(
     ] = 20_000,
     m: Annotated[
         int,
-        Parameter("Links that each newcomer makes.", at_least=1, at_most=10_000, search=(1, 30)),
+        Parameter(
+            "Links that each newcomer makes.",
+            at_least=1,
+            at_most=10_000,
+            search=(1, 30),
+            log_scale=True,
+        ),
     ] = 5,
     alpha: Annotated[
         float,

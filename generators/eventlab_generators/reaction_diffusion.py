@@ -24,6 +24,7 @@ def reaction_diffusion(
             at_least=1,
             at_most=1_000,
             search=(1, 30),
+            log_scale=True,
         ),
     ] = 5,
     phi0: Annotated[

@@ -18,6 +18,7 @@ def urn(
             at_least=1,
             at_most=1_000_000,
             search=(1, 30),
+            log_scale=True,
         ),
     ] = 5,
     nu: Annotated[
@@ -27,6 +28,7 @@ def urn(
             at_least=1,
             at_most=1_000,
             search=(1, 30),
+            log_scale=True,
         ),
     ] = 5,
     strategy: Annotated[

@@ -9,7 +9,17 @@ import numpy as np
 
 from eventlab import EventlabError
 from eventlab.runtime.memory import require_memory
-from eventlab_generators.kernels.diffusion_steps import LONGEST_EPOCH, Calendar, Graph, advance
+from eventlab_generators.kernels.diffusion_steps import (
+    LANES,
+    LONGEST_EPOCH,
+    WALKS,
+    Calendar,
+    Graph,
+    advance,
+)
+
+#: How many of the oldest nodes are in the core.
+CORE = 16 * LANES
 
 _TALLY = np.dtype(
     [
@@ -73,20 +83,26 @@ class Run:
         self.graph = Graph(
             degree=np.zeros(nodes, np.int32),
             start=np.zeros(nodes, np.int64),
+            inner=np.zeros(nodes, np.int32),
+            core=np.zeros((min(CORE, nodes), LANES), np.uint16),
             pool=np.empty(8 * edges + 4 * nodes, np.uint32),
             activity=1 / (1 + damping * np.exp(exponent)),
             drawn_at=np.zeros(nodes, np.int32),
             marks=np.zeros(nodes, np.bool_),
             weights=np.empty(nodes),
+            walks=np.empty(WALKS, np.int64),
         )
         self.calendar = Calendar(
-            charge=np.zeros(nodes + 64, kind),
+            charge=np.zeros(nodes, kind),
             first=np.zeros(LONGEST_EPOCH + 1, np.int64),
             entries=np.empty((nodes + 2, 2), np.int32),
-            near=np.empty(nodes + 1, np.uint32),
-            activated=np.empty(nodes + 1, np.uint32),
+            near=np.empty(nodes + 8, np.uint32),
+            activated=np.empty(nodes + 8, np.uint32),
             listed_at=np.zeros(nodes, np.int32),
             gained=np.zeros(nodes, np.int32),
+            heard=np.zeros(16 * LANES, np.uint16),
+            flags=np.zeros(nodes // 8 + 1, np.uint64),
+            words=np.zeros(nodes // 8 + 2, np.uint32),
         )
         self.traced = np.array(traced, np.int64)
         self.trace = np.full((steps, len(traced)), -1, np.int64)

@@ -5,6 +5,10 @@ units, where `age` counts the steps of the present *epoch*. A calendar lists, un
 nodes that will then be above Θ if nothing else happens. Most pushes leave a node too low to cross
 within the epoch, and cost one addition and one comparison. An entry is never taken out: it is
 checked when its day comes. Between epochs, one pass renews the charges and the calendar.
+
+The oldest few thousand nodes, the *core*, become the hubs: most pushes go from one of them to
+another. Their links are also a matrix of bits, whose rows the processor adds many at a time, and
+they cross Θ so often that it is cheaper to look at them in each step than to list them.
 """
 
 from typing import Any, NamedTuple
@@ -15,6 +19,12 @@ from eventlab.runtime.kernels import kernel, prefetch
 
 LONGEST_EPOCH = 1024
 
+#: The core can have a node for each bit of this many 16-bit numbers.
+LANES = 256
+
+#: Walks are tried this many at a time, so that their waits for memory overlap.
+WALKS = 4
+
 #: A call returns after about this many pushes, so that Ctrl-C is heard.
 _WORK = 1 << 25
 
@@ -22,11 +32,14 @@ _WORK = 1 << 25
 class Graph(NamedTuple):
     degree: np.ndarray
     start: np.ndarray  # Of a node's neighbours in `pool`, where it has room for a power of two.
+    inner: np.ndarray  # How many of them are in the core. Those come first.
     pool: np.ndarray
+    core: np.ndarray  # Node j is bit j // LANES of column j % LANES.
     activity: np.ndarray  # F, by degree.
     drawn_at: np.ndarray  # The newcomer of the last step in which a node was drawn.
     marks: np.ndarray
     weights: np.ndarray
+    walks: np.ndarray
 
 
 class Calendar(NamedTuple):
@@ -37,6 +50,9 @@ class Calendar(NamedTuple):
     activated: np.ndarray
     listed_at: np.ndarray  # The newcomer of the last step in which a node was activated.
     gained: np.ndarray  # Degree gained in this step.
+    heard: np.ndarray  # Degree gained in this step by a core node's neighbours in the core.
+    flags: np.ndarray  # A byte for each node, in words of eight.
+    words: np.ndarray
 
 
 @kernel
@@ -48,6 +64,12 @@ def _append(tally: Any, graph: Graph, node: int, neighbour: int) -> None:
         start = graph.start[node] = tally.pool
         tally.pool += max(4, 2 * degree)
     pool[start + degree] = neighbour
+    if neighbour < len(graph.core):
+        place = start + graph.inner[node]
+        pool[start + degree], pool[place] = pool[place], neighbour
+        graph.inner[node] += 1
+        if node < len(graph.core):
+            graph.core[node, neighbour % LANES] |= 1 << neighbour // LANES
     graph.degree[node] += 1
 
 
@@ -55,15 +77,27 @@ def _append(tally: Any, graph: Graph, node: int, neighbour: int) -> None:
 def _second_neighbour(rng: Any, graph: Graph, actor: int, nodes: int) -> int:
     """The end of a two-step walk, given that it is neither `actor` nor its neighbour."""
     degree, start, pool, marks = graph.degree, graph.start, graph.pool, graph.marks
-    for _ in range(32 + nodes // 8):
-        middle = pool[start[actor] + int(rng.random() * degree[actor])]
-        end = np.int64(pool[start[middle] + int(rng.random() * degree[middle])])
-        lower, higher = (actor, end) if degree[actor] < degree[end] else (end, actor)
-        known, wanted, first = end == actor, np.uint32(higher), np.uint64(start[lower])
-        for each in range(degree[lower]):
-            known |= pool[first + np.uint64(each)] == wanted
-        if not known:
-            return end  # type: ignore[return-value]
+    walks, core = graph.walks, graph.core
+    for _ in range(8 + nodes // 32):
+        for walk in range(WALKS):
+            walks[walk] = start[actor] + int(rng.random() * degree[actor])
+            prefetch(pool, walks[walk])
+        for walk in range(WALKS):
+            middle = pool[walks[walk]]
+            walks[walk] = start[middle] + int(rng.random() * degree[middle])
+            prefetch(pool, walks[walk])
+        for walk in range(WALKS):
+            end = np.int64(pool[walks[walk]])
+            known = end == actor
+            if max(actor, end) < len(core):
+                known |= core[actor, end % LANES] >> end // LANES & 1 == 1
+            else:
+                lower, higher = (actor, end) if degree[actor] < degree[end] else (end, actor)
+                wanted, first = np.uint32(higher), np.uint64(start[lower])
+                for each in range(degree[lower]):
+                    known |= pool[first + np.uint64(each)] == wanted
+            if not known:
+                return end  # type: ignore[return-value]
     # Hardly anyone is new to the actor, so weigh every walk that ends well.
     for each in range(degree[actor]):
         marks[pool[start[actor] + each]] = True
@@ -99,29 +133,44 @@ def _schedule(tally: Any, calendar: Calendar, count: int) -> None:
 
 
 @kernel
-def _start_epoch(tally: Any, calendar: Calendar) -> None:
+def _above(calendar: Calendar, start: int, stop: int, bar: int, found: np.ndarray) -> int:
+    """List the nodes of a range whose charge is above `bar`, eight at a time where there are none."""
+    charge, flags, words = calendar.charge[start:stop], calendar.flags, calendar.words
+    flag, narrow_bar, length = flags.view(np.uint8), charge.dtype.type(bar), (len(charge) + 7) >> 3
+    flags[len(charge) >> 3] = 0
+    for each in range(len(charge)):
+        flag[each] = charge[each] > narrow_bar
+    marked = count = np.uint64(0)
+    for word in range(length):
+        words[marked] = word
+        marked += np.uint64(flags[word] != 0)
+    for each in range(marked):
+        for node in range(np.uint64(8 * words[each]), np.uint64(8 * words[each] + 8)):
+            found[count] = start + np.int64(node)
+            count += np.uint64(flag[node])
+    return np.int64(count)  # type: ignore[return-value]
+
+
+@kernel
+def _start_epoch(tally: Any, calendar: Calendar, core: int) -> None:
     """Long epochs fill the calendar and short ones repeat this pass, so balance the two."""
-    charge, near, nodes = calendar.charge, calendar.near, tally.nodes
-    epoch = tally.epoch
-    epoch = (
-        max(1, epoch // 2) if 32 * tally.entries > nodes + 1024 else min(LONGEST_EPOCH, epoch + 1)
-    )
-    rise, bar, count = tally.phi0 * tally.age, tally.theta - tally.phi0 * (epoch - 1), 0
+    charge, nodes, crowded = calendar.charge, tally.nodes, 64 * tally.entries > tally.nodes
+    epoch = max(1, tally.epoch // 2) if crowded else min(LONGEST_EPOCH, tally.epoch + 1)
+    rise = charge.dtype.type(tally.phi0 * tally.age)
     for node in range(nodes):
         charge[node] += rise
-    for node in range(nodes):
-        near[count] = node
-        count += charge[node] > bar
     for age in range(epoch + 1):
         calendar.first[age] = 0
     tally.epoch, tally.age, tally.entries = epoch, 0, 0
-    _schedule(tally, calendar, count)
+    bar = tally.theta - tally.phi0 * (epoch - 1)
+    _schedule(tally, calendar, _above(calendar, core, nodes, bar, calendar.near))
 
 
 @kernel
 def _activate(tally: Any, graph: Graph, calendar: Calendar) -> int:
     """List the nodes with φ > Θ and their activities, and count them."""
-    entry, bar, count = calendar.first[tally.age], tally.theta - tally.phi0 * tally.age, 0
+    entry, bar = calendar.first[tally.age], tally.theta - tally.phi0 * tally.age
+    count = _above(calendar, 0, min(len(graph.core), tally.nodes), bar, calendar.activated)
     while entry:
         node, entry = calendar.entries[entry, 0], calendar.entries[entry, 1]
         new = (calendar.charge[node] > bar) & (calendar.listed_at[node] != tally.nodes)
@@ -159,23 +208,47 @@ def _diffuse(
     charge, near, gained, pool = calendar.charge, calendar.near, calendar.gained, graph.pool
     for event in range(first, stop):
         for side in range(1, 3):
-            gained[events[side, event]] += 1
-            prefetch(pool, graph.start[events[side, event]])
-    pushes = 0
+            node = events[side, event]
+            gained[node] += 1
+            for line in range(3):
+                prefetch(pool, graph.start[node] + graph.inner[node] + 16 * line)
+            if node < len(graph.core):
+                for lane in range(0, LANES, 32):
+                    prefetch(graph.core, node * LANES + lane)
+    core, heard = min(len(graph.core), tally.nodes), calendar.heard
+    pushes = core
     for event in range(first, stop):
         for side in range(1, 3):
             node = events[side, event]
-            if gained[node]:
-                push, gained[node] = tally.mu * gained[node], 0
-                bar = tally.theta - tally.phi0 * (tally.epoch - 1)
-                count, start = np.uint64(0), np.uint64(graph.start[node])
-                for each in range(graph.degree[node]):
-                    neighbour = pool[start + np.uint64(each)]
-                    raised = charge[neighbour] + push
-                    charge[neighbour], near[count] = raised, neighbour
-                    count += np.uint64(raised > bar)
-                _schedule(tally, calendar, np.int64(count))  # type: ignore[arg-type]
-                pushes += graph.degree[node]
+            gain, gained[node] = np.uint16(gained[node]), 0
+            if not gain:
+                continue
+            push, start, inner = tally.mu * gain, np.uint64(graph.start[node]), graph.inner[node]
+            if node < core and 32 * inner > core:
+                row = graph.core[node]
+                for bit in range(-(-core // LANES)):
+                    mask, offset = np.uint16(1 << bit), np.uint64(bit * LANES)
+                    for lane in range(LANES):
+                        pushed = gain if np.uint16(row[lane] & mask) else np.uint16(0)
+                        heard[offset + np.uint64(lane)] += pushed
+            else:
+                for each in range(inner):
+                    heard[pool[start + np.uint64(each)]] += gain
+            count, bar = 0, tally.theta - tally.phi0 * (tally.epoch - 1)
+            for place in range(start + np.uint64(inner), start + np.uint64(graph.degree[node])):
+                neighbour = pool[place]
+                raised = charge[neighbour] + push
+                charge[neighbour] = raised
+                if raised > bar:
+                    near[count] = neighbour
+                    count += 1
+            if count:
+                _schedule(tally, calendar, count)
+            pushes += graph.degree[node]
+    mu = charge.dtype.type(tally.mu)
+    for each in range(core):
+        charge[each] += mu * heard[each]
+        heard[each] = 0
     return pushes
 
 
@@ -196,7 +269,7 @@ def advance(
         newcomer, first = tally.nodes, count
         time = max(0, newcomer + 1 - tally.initial)
         if time and tally.age >= tally.epoch:
-            _start_epoch(tally, calendar)
+            _start_epoch(tally, calendar, len(graph.core))
         left = spent = _activate(tally, graph, calendar) if time else 0
         actor, target, undrawn = newcomer, int(rng.random() * newcomer), newcomer
         while True:
@@ -227,11 +300,12 @@ def advance(
         tally.age += 1
         activated[spent] = newcomer
         work += _diffuse(tally, graph, calendar, events, first, count) + 32 * spent
+        outer = 0
         for each in range(spent + 1):
-            charge[activated[each]] = -tally.phi0 * tally.age
-            calendar.near[each] = activated[each]
+            charge[activated[each]], calendar.near[outer] = -tally.phi0 * tally.age, activated[each]
+            outer += activated[each] >= len(graph.core)
         if tally.phi0 * (tally.epoch - 1 - tally.age) > tally.theta:
-            _schedule(tally, calendar, spent + 1)
+            _schedule(tally, calendar, outer)
         for each in range(len(traced)):
             if traced[each] <= newcomer:
                 trace[time - 1, each] = charge[traced[each]] + tally.phi0 * tally.age

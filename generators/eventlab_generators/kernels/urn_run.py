@@ -32,7 +32,7 @@ def run(
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield at least `events` events."""
     require_memory(8 * events, f"An urn run of {events:,} events", "Ask for fewer events.")
-    state = _State(events, rho, nu + 1, strategy)
+    state = State(events, rho, nu + 1, strategy)
     stride = max(64, min(1 << 15, (1 << 25) // (nu + 1) ** 2))
     done = 0
     while done < events:
@@ -42,7 +42,7 @@ def run(
         done = int(state.tally.events)
 
 
-class _State:
+class State:
     """Two urns that have not met, and whatever they grow into."""
 
     def __init__(self, events: int, rho: int, width: int, strategy: str) -> None:

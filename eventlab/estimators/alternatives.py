@@ -1,8 +1,8 @@
-"""Whether a lognormal or a truncated power law describes a tail better than a power law does.
+"""Whether another law describes a tail better than a power law does.
 
-Both bend the power law by one more parameter, λ ≥ 0:
+The exponential's fit has a closed form. The other two bend the power law by one more parameter:
 
-    p(x) ∝ x^(−α)·exp(−λ·g(x))    for whole numbers x ≥ xmin
+    p(x) ∝ x^(−α)·exp(−λ·g(x))    for whole numbers x ≥ xmin, and λ ≥ 0
 
 with g(x) = (log x)² for the lognormal, and g(x) = x for the truncated law. So the log-likelihood
 is concave, and one Newton's method fits both.
@@ -15,8 +15,8 @@ import numpy as np
 
 from eventlab.estimators.power_law import Histogram, PowerLaw
 
-Alternative = Literal["lognormal", "truncated"]
-ALTERNATIVES: tuple[Alternative, ...] = ("lognormal", "truncated")
+Alternative = Literal["exponential", "lognormal", "truncated"]
+ALTERNATIVES: tuple[Alternative, ...] = ("exponential", "lognormal", "truncated")
 
 
 class Ratio(NamedTuple):
@@ -30,26 +30,37 @@ class Ratio(NamedTuple):
 def likelihood_ratio(sample: Histogram, law: PowerLaw, alternative: Alternative) -> Ratio:
     """Compare as Clauset, Shalizi and Newman (2009, appendix C) do.
 
-    p is from Vuong's test for the lognormal, and from χ² for the truncated law, which is nested.
+    p is from χ² for the truncated law, which is nested, and otherwise from Vuong's test.
     """
-    values, counts = sample.starting_at(law.xmin)
+    tail = sample.starting_at(law.xmin)
+    if alternative == "exponential":
+        excess = tail.values - law.xmin
+        mean = np.average(excess, weights=tail.counts)
+        rival = -excess * math.log1p(1 / mean) - math.log1p(mean)
+    elif (rival := _bent_log_density(tail, law, alternative)) is None:
+        return Ratio(0.0, 0.0, 1.0)
+    each = law.log_density(tail.values) - rival
+    ratio = float((tail.counts * each).sum())
+    error = math.sqrt((tail.counts * (each - ratio / law.size) ** 2).sum())
+    score = math.sqrt(abs(ratio)) if alternative == "truncated" else abs(ratio) / error / 2**0.5
+    return Ratio(ratio, error, math.erfc(score))
+
+
+def _bent_log_density(tail: Histogram, law: PowerLaw, bend: Alternative) -> np.ndarray | None:
+    """The best bent law's log density at the tail's values; None if that is the power law."""
 
     def features(x: np.ndarray) -> np.ndarray:
         log = np.log(x / law.xmin)
-        return np.array([log, log**2 if alternative == "lognormal" else x / law.xmin - 1])
+        return np.array([log, log**2 if bend == "lognormal" else x / law.xmin - 1])
 
     points, weights = _summation_rule(law.xmin)
-    seen = features(values)
-    centre = np.average(seen, axis=1, weights=counts)[:, None]
+    seen = features(tail.values)
+    centre = np.average(seen, axis=1, weights=tail.counts)[:, None]
     fitted = _maximise(features(points) - centre, weights, law.exponent, 0.1 / centre[1, 0])
     if fitted is None:
-        return Ratio(0.0, 0.0, 1.0)
+        return None
     parameters, log_total = fitted
-    each = law.log_density(values) + (parameters[:, None] * (seen - centre)).sum(0) + log_total
-    ratio = min(float((counts * each).sum()), 0.0)
-    error = math.sqrt((counts * (each - ratio / law.size) ** 2).sum())
-    score = -ratio / error / math.sqrt(2) if alternative == "lognormal" else math.sqrt(-ratio)
-    return Ratio(ratio, error, math.erfc(score))
+    return -(parameters[:, None] * (seen - centre)).sum(0) - log_total
 
 
 def _summation_rule(xmin: float, exact: int = 1000) -> tuple[np.ndarray, np.ndarray]:

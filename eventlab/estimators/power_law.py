@@ -61,7 +61,7 @@ class PowerLaw(NamedTuple):
 
 def histogram(sample: np.ndarray) -> Histogram:
     """Count the positive values among whole numbers."""
-    values, counts = np.zeros(0), np.zeros(0)
+    values, counts = np.zeros((2, 0))
     for start, stop in spans(len(sample), "Counting values"):
         more, repeats = np.unique(sample[start:stop], return_counts=True)
         values, place = np.unique(np.concatenate([values, more]), return_inverse=True)
@@ -76,7 +76,7 @@ def fit_power_law(sample: Histogram) -> PowerLaw:
     >>> round(law.exponent, 1), law.xmin
     (3.5, 1.0)
     """
-    law = PowerLaw(*_scan(sample.values, sample.counts.copy()))
+    law = PowerLaw(*_scan(sample.values, sample.counts.copy(), 0.0))
     if not law.size:
         raise Unsupported(
             f"needs {LEAST_TAIL} values, {LEAST_DISTINCT} of them distinct; "
@@ -96,12 +96,10 @@ def resampled_fits(sample: Histogram, replicas: int, streams: Streams) -> list[P
     return _fit_replicas(draw, replicas, streams)
 
 
-def synthetic_fits(
-    sample: Histogram, law: PowerLaw, replicas: int, streams: Streams
-) -> list[PowerLaw]:
-    """Fits to samples that follow `law` from its xmin on, and `sample` below it.
+def fits_worse(sample: Histogram, law: PowerLaw, replicas: int, streams: Streams) -> list[bool]:
+    """For each synthetic sample, whether it lies at least as far from its own fit as the data do.
 
-    The share of them that lie at least as far from their own fits is the law's p-value.
+    The samples follow `law` from its xmin on, and `sample` below it. The mean is the law's p-value.
     """
     total, below = sample.counts.sum(), sample.values < law.xmin
     # Common values are drawn as counts. The rest are drawn singly from the rounded continuous
@@ -122,11 +120,15 @@ def synthetic_fits(
                 np.concatenate([counts[:-1], np.ones(len(far), np.int64)]),
             )
 
-    return _fit_replicas(draw, replicas, streams)
+    fits = _fit_replicas(draw, replicas, streams, good_enough=law.distance)
+    return [each.distance >= law.distance for each in fits]
 
 
 def _fit_replicas(
-    draw: Callable[[np.random.Generator, int], Iterator[Histogram]], replicas: int, streams: Streams
+    draw: Callable[[np.random.Generator, int], Iterator[Histogram]],
+    replicas: int,
+    streams: Streams,
+    good_enough: float = 0.0,
 ) -> list[PowerLaw]:
     """Replicas too narrow for a fit are left out, as the data would have been."""
 
@@ -135,7 +137,7 @@ def _fit_replicas(
         for values, counts in draw(streams(first // _BATCH), min(_BATCH, replicas - first)):
             values = values.copy()
             distinct = _compact(values, counts)
-            fits.append(PowerLaw(*_scan(values[:distinct], counts[:distinct])))
+            fits.append(PowerLaw(*_scan(values[:distinct], counts[:distinct], good_enough)))
             progress.advance()
         return fits
 
@@ -192,10 +194,13 @@ def _moments(exponent: float, xmin: float) -> tuple[float, float, float]:
 
 
 @kernel
-def _scan(values: np.ndarray, counts: np.ndarray) -> tuple[float, float, float, int]:
+def _scan(
+    values: np.ndarray, counts: np.ndarray, good_enough: float
+) -> tuple[float, float, float, int]:
     """The fields of the best `PowerLaw`; its size is 0 if no tail is large enough.
 
-    Each count is replaced with the number of values from its own on.
+    A distance below `good_enough` ends the search. Each count is replaced with the number of
+    values from its own on.
     """
     last = len(values) - 1
     for place in range(last, 0, -1):
@@ -215,10 +220,11 @@ def _scan(values: np.ndarray, counts: np.ndarray) -> tuple[float, float, float, 
             # is nearly straight in α, so Newton's method needs only a few steps.
             target = log_sum / size
             exponent, change, total = 1 + 1 / (target - math.log(1 - 0.5 / xmin)), math.inf, 0.0
-            while abs(change) > 1e-9 * exponent:
+            while abs(change) > 1e-5 * (exponent - 1):
                 total, mean, variance = _moments(exponent, xmin)
                 change = math.log(mean / target) * mean / variance
                 exponent += change
+                total *= 1 - mean * change
 
             distance = 0.0
             for step in range(start, last + 1):
@@ -231,4 +237,6 @@ def _scan(values: np.ndarray, counts: np.ndarray) -> tuple[float, float, float, 
                         break
             if distance <= best[2]:
                 best = (exponent, xmin, distance, size)
+                if distance < good_enough:
+                    return best
     return best

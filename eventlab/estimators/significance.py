@@ -1,27 +1,44 @@
 """Whether a group of nodes is better than chance would give a group of its size."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-_LEAST_PEERS, _MOST_PEERS = 40, 400
+_LEAST_PEERS, _MOST_PEERS = 100, 400
 
 
-def size_matched_p(
-    quality: np.ndarray, size: np.ndarray, null_quality: np.ndarray, null_size: np.ndarray
-) -> np.ndarray:
+class Groups(NamedTuple):
+    """Each group's term of a quality function, its nodes, and its share of all strength."""
+
+    quality: np.ndarray
+    size: np.ndarray
+    volume: np.ndarray
+
+
+def size_matched_p(groups: Groups, null: Groups) -> np.ndarray:
     """The (q, s) test of Kojaku and Masuda (2018), Scientific Reports 8, 7351, by ranks.
 
-    A group's peers are the null groups nearest to it in log size: a quarter of them, at least 40
-    and at most 400, and any more that are as near. p is the share, among the group and its peers,
-    whose quality per node is at least its own.
+    A group's peers are the null groups nearest to it in log size: a quarter of them, at least 100
+    and at most 400, and any more that are as near. Their quality per volume is regressed on log
+    size and log volume. p is the share, among the group and its peers, that lie at least as far
+    above that plane as it does. The authors' Gaussian kernel would give smaller p-values than
+    ranks can, but gives them to random graphs too.
     """
-    wanted = min(max(len(null_size) // 4, _LEAST_PEERS), _MOST_PEERS, len(null_size))
-    per_node, null_per_node = quality / size, null_quality / null_size
-    p = np.ones(len(size))
-    for each in np.unique(size):
-        apart = np.maximum(null_size / each, each / null_size)
-        peers = np.sort(null_per_node[apart <= np.partition(apart, wanted - 1)[wanted - 1]])
-        groups = size == each
-        p[groups] -= np.searchsorted(peers, per_node[groups]) / (len(peers) + 1)
+    wanted = min(max(len(null.size) // 4, _LEAST_PEERS), _MOST_PEERS, len(null.size))
+    (score, scale), (null_score, null_scale) = (
+        (each.quality / each.volume, np.log([np.full(len(each.size), np.e), *each[1:]]).T)
+        for each in (groups, null)
+    )
+    p = np.ones(len(score))
+    for size in np.unique(groups.size):
+        apart = np.maximum(null.size / size, size / null.size)
+        peers, own = apart <= np.partition(apart, wanted - 1)[wanted - 1], groups.size == size
+        # Centred, so that a scale on which the peers do not differ gets no slope.
+        centre = null_scale[peers].mean(axis=0) * [0, 1, 1]
+        plane = np.linalg.lstsq(null_scale[peers] - centre, null_score[peers], rcond=1e-9)[0]
+        by_chance = np.sort(null_score[peers] - (null_scale[peers] - centre) @ plane)
+        beaten = np.searchsorted(by_chance, score[own] - (scale[own] - centre) @ plane - 1e-9)
+        p[own] = (len(by_chance) + 1 - beaten) / (len(by_chance) + 1)
     return p
 
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from eventlab.network.graph import Graph
 from eventlab.runtime.kernels import kernel, prefetch
+from eventlab.runtime.progress import task
 from eventlab.runtime.threads import checkpoint, parallel_map
 
 _LEAST_GAIN = 1e-9
@@ -53,9 +54,11 @@ def find_pairs(
         _switch_labels(lists, part, rng)
         part = _split_by_strength(graph, part)
         _switch_labels(lists, part, rng)
+        progress.advance()
         return Pairs(part >> 1, part & 1 == 1, pair_qualities(graph, part))
 
-    return sorted(parallel_map(run, range(runs)), key=lambda pairs: -pairs.quality.sum())
+    with task("Finding cores", runs) as progress:
+        return sorted(parallel_map(run, range(runs)), key=lambda pairs: -pairs.quality.sum())
 
 
 def pair_qualities(graph: Graph, part: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ class Novelty(NamedTuple):
     """A node's new events are those on an edge that did not exist just before them."""
 
     #: Each node's number of new events.
-    count: np.ndarray
+    new_events: np.ndarray
     #: The sum of the gaps between them, in the node's own events, and of the gaps' squares.
     gap_sum: np.ndarray
     gap_squares: np.ndarray
@@ -46,7 +46,9 @@ def trace_novelty(network: Network) -> Novelty:
         span = slice(start, stop)
         before = network.before(span)
         new = edges.first[edges.of_event[span]] >= before
-        clock = np.zeros(stop - start) if log.time is None else log.time[span] - log.time[0]
+        clock: np.ndarray = (
+            np.zeros(stop - start) if log.time is None else log.time[span] - log.time[0]
+        )
         clock = clock / np.timedelta64(1, "s") if clock.dtype.kind == "m" else clock.astype(float)
         ends = np.column_stack([log.source[span], log.target[span]]).ravel()
         _trace(ends, new, before, clock, graph.degree, graph.strength, position, history, gaps)

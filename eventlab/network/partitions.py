@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -56,31 +57,30 @@ def number_by_size(labels: np.ndarray) -> np.ndarray:
     return np.argsort(np.lexsort((first, -size))).astype(np.int32)[group]
 
 
-def _volumes(graph: Graph, community: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each community's share of all strength, and the part of that which stays inside it."""
-    inside = np.flatnonzero(community[graph.source] == community[graph.target])
-    volume = np.bincount(community, graph.strength)
-    kept = 2 * np.bincount(community[graph.source[inside]], graph.weight[inside], len(volume))
-    return volume / volume.sum(), kept / volume.sum()
+class Score(NamedTuple):
+    #: The two-level map equation, in bits per step (Rosvall and Bergstrom 2008).
+    description_length: float
+    #: Q = (1/2M) Σ_ij (A_ij − d_i·d_j/2M)·[c_i = c_j], with weights A and strengths d.
+    modularity: float
+    communities: int
 
 
-def modularity(graph: Graph, community: np.ndarray) -> float:
-    """Q = (1/2M) Σ_ij (A_ij − d_i·d_j/2M)·[c_i = c_j], with weights A and strengths d."""
-    volume, kept = _volumes(graph, community)
-    return float((kept - volume**2).sum())
-
-
-def description_length(graph: Graph, community: np.ndarray) -> float:
-    """The two-level map equation, in bits per step (Rosvall and Bergstrom 2008)."""
+def score_partition(graph: Graph, community: np.ndarray) -> Score:
+    """How good it is to give each node this community."""
 
     def bits(shares: np.ndarray) -> float:
         shares = shares[shares > 0]
         return float(-(shares * np.log2(shares)).sum())
 
-    volume, kept = _volumes(graph, community)
-    exits = volume - kept
-    visits = graph.strength / graph.strength.sum()
-    return bits(visits) + 2 * bits(exits) - bits(exits + volume) - bits(exits.sum(keepdims=True))
+    total = graph.strength.sum()
+    inside = np.flatnonzero(community[graph.source] == community[graph.target])
+    volume = np.bincount(community, graph.strength) / total
+    kept = 2 * np.bincount(community[graph.source[inside]], graph.weight[inside], len(volume))
+    exits = volume - kept / total
+    length = bits(graph.strength / total) - bits(exits.sum(keepdims=True))
+    length += 2 * bits(exits) - bits(exits + volume)
+    modularity = (volume - exits - volume**2).sum()
+    return Score(length, float(modularity), int(np.count_nonzero(volume)))
 
 
 def infomap_partitions(graph: Graph, seeds: list[int]) -> list[np.ndarray]:

@@ -56,7 +56,7 @@ def choose_nodes(graph: Graph, count: int) -> np.ndarray:
     """
     component = components(graph)
     size = np.bincount(component)
-    largest = size.argmax()
+    largest = int(size.argmax())
     share = max(2, -(-count * int(size[largest]) // graph.nodes))
     others = np.flatnonzero(size)
     others = others[others != largest]

@@ -49,14 +49,14 @@ def bursts(
     novelty = trace_novelty(network)
     used = network.graph.degree >= least_degree
     degree, events = network.graph.degree[used], network.graph.strength[used]
-    count = novelty.count[used]
+    count = novelty.new_events[used]
     entropy, shuffled = (
         (np.log(count) - crowding / count) / np.log(degree)
         for crowding in (novelty.crowding[used], shuffled_crowding(events, count, degree))
     )
-    spaced = used & (novelty.count > 2)
-    mean = novelty.gap_sum[spaced] / (novelty.count[spaced] - 1)
-    variance = novelty.gap_squares[spaced] / (novelty.count[spaced] - 1) - mean**2
+    spaced = used & (novelty.new_events > 2)
+    mean = novelty.gap_sum[spaced] / (novelty.new_events[spaced] - 1)
+    variance = novelty.gap_squares[spaced] / (novelty.new_events[spaced] - 1) - mean**2
     deviation = np.sqrt(np.maximum(variance, 0))
 
     result = Measurement(
@@ -76,7 +76,9 @@ def bursts(
         "nodes": points["count"],
     }
     figures = [_ENTROPY_FIGURE]
-    for (name, unit), counts in zip(_units(network).items(), novelty.gaps, strict=False):
+    for (name, unit), counts in zip(
+        _units(network, novelty.gaps).items(), novelty.gaps, strict=False
+    ):
         if counts[1:].any():
             result.columns[name] = _density(counts, whole=name != "clock_gaps")
             figures.append(_gap_figure(name, unit))
@@ -112,11 +114,12 @@ def _findings(estimates: dict[str, Estimate], excess: Estimate) -> list[str]:
     return findings
 
 
-def _units(network: Network) -> dict[str, str]:
+def _units(network: Network, gaps: np.ndarray) -> dict[str, str]:
     """The curves of gaps that this log has, in the order of `Novelty.gaps`."""
-    units = {"own_gaps": "the node's own events", "intrinsic_gaps": "intrinsic time"}
-    if (time := network.log.time) is not None:
-        units["clock_gaps"] = "seconds" if time.dtype.kind == "M" else "clock time"
+    units = {"own_gaps": "the node's own events", "intrinsic_gaps": "the log's events"}
+    # A clock that only counts events would repeat the second curve.
+    if (time := network.log.time) is not None and not np.array_equal(gaps[1], gaps[2]):
+        units["clock_gaps"] = "seconds" if time.dtype.kind == "M" else "the time column's unit"
     return units
 
 

@@ -5,14 +5,10 @@ from typing import Annotated
 import numpy as np
 
 from eventlab.estimators.densities import log_binned_density
-from eventlab.measurement import Estimate, Figure, Measurement, Series
+from eventlab.estimators.searches import best_of
+from eventlab.measurement import Figure, Measurement, Series
 from eventlab.network import Network
-from eventlab.network.partitions import (
-    description_length,
-    infomap_partitions,
-    modularity,
-    number_by_size,
-)
+from eventlab.network.partitions import infomap_partitions, number_by_size, score_partition
 from eventlab.network.sampling import MOST_NODES, SampleSize, sample
 from eventlab.observing import observable
 from eventlab.parameters import Parameter
@@ -26,7 +22,7 @@ _FIGURE = Figure(
     x="x",
     series=(Series("density", "communities"),),
     x_label="community size r",
-    y_label="P(r)",
+    y_label="probability P(r)",
     caption="The probability of each size, in logarithmic bins. Every small component is a "
     "community of its own, which raises the left end.",
 )
@@ -55,29 +51,21 @@ def communities(
     graph = chosen.graph
     first = int(network.rng("Infomap").integers(1, 1 << 30))
     found = infomap_partitions(graph, list(range(first, first + trials)))
-    scores = np.zeros((trials, 3))
-    for trial, _ in spans(trials, "Scoring communities", 1):
-        each = found[trial]
-        scores[trial] = (
-            description_length(graph, each),
-            modularity(graph, each),
-            len(np.unique(each)),
-        )
-    best = scores[:, 0].argmin()
-    _, modularity_error, count_error = scores.std(axis=0, ddof=1) if trials > 1 else [None] * 3
-    community = number_by_size(found[best])
+    scores = [score_partition(graph, found[trial]) for trial, _ in spans(trials, "Scoring", 1)]
+    ranked = sorted(scores)
+    community = number_by_size(found[scores.index(ranked[0])])
     size = np.bincount(community)
 
     where = "the sample" if chosen.notes else "the nodes"
     return Measurement(
         {
-            "modularity": Estimate(scores[best, 1], modularity_error),
-            "count": Estimate(len(size), count_error),
+            "modularity": best_of([each.modularity for each in ranked]),
+            "count": best_of([each.communities for each in ranked]),
         },
         {"sizes": log_binned_density(*np.unique(size, return_counts=True))},
         [
             f"{counted(len(size), 'community', 'communities')} with modularity "
-            f"{number(scores[best, 1])}; the largest holds {percent(size[0] / graph.nodes)} "
+            f"{number(ranked[0].modularity)}; the largest holds {percent(size[0] / graph.nodes)} "
             f"of {where}",
             "Sparse random graphs have a high modularity too: the rewire null shows how high",
         ],

@@ -8,8 +8,9 @@ import numpy as np
 
 from eventlab.estimators.densities import log_binned_density
 from eventlab.estimators.errors import mean_estimate
-from eventlab.estimators.significance import discoveries, size_matched_p
-from eventlab.measurement import Estimate, Figure, Measurement, Series
+from eventlab.estimators.searches import best_of
+from eventlab.estimators.significance import Groups, discoveries, size_matched_p
+from eventlab.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.network import Graph, Network
 from eventlab.network.cores import Pairs, find_pairs
 from eventlab.network.partitions import number_by_size
@@ -77,72 +78,60 @@ def core_periphery(
     The errors of Q and of the number of pairs are standard deviations over the runs.
     """
     chosen = network.derive(sample, nodes)
-    with task("Finding cores"):
-        found = find_pairs(chosen.graph, runs, partial(network.rng, "cores"))
-    best = found[0]
-    pair = number_by_size(best.pair)
-    size, quality = np.bincount(pair), np.zeros(pair.max() + 1)
-    quality[pair] = best.quality[best.pair]
-    core_share = np.bincount(pair, best.core) / size
+    found = find_pairs(chosen.graph, runs, partial(network.rng, "cores"))
+    pair, groups = _describe(chosen.graph, found[0])
+    quality, size, _ = groups
+    core_share = np.bincount(pair, found[0].core) / size
     shares = core_share[size >= _LEAST_NODES]
 
-    def best_run(values: list[float]) -> Estimate:
-        return Estimate(values[0], float(np.std(values, ddof=1)) if runs > 1 else None)
-
     estimates = {
-        "quality": best_run([each.quality.sum() for each in found]),
+        "quality": best_of([each.quality.sum() for each in found]),
         "core_share": Estimate.missing(f"needs a pair with {_LEAST_NODES} nodes"),
-        "pairs": best_run([len(_in_use(each)[0]) for each in found]),
+        "pairs": best_of([len(np.unique(each.pair)) for each in found]),
         "significant_pairs": Estimate.missing("needs the setting test=true"),
     }
     table = {"pair": np.arange(len(size)), "size": size, "core_share": core_share, "q": quality}
-    result = Measurement(
-        estimates,
-        {"sizes": log_binned_density(*np.unique(size, return_counts=True))},
-        figures=_FIGURES[1:],
-        notes=chosen.notes,
-        per_node={
-            "core_pair": chosen.spread(pair),
-            "core_role": chosen.spread(np.where(best.core, "core", "periphery")),
-        },
-    )
-    headline = f"{counted(len(size), 'core–periphery pair')}, Q = {number(quality.sum())}"
+    per_node = {"core_pair": pair, "core_role": np.where(found[0].core, "core", "periphery")}
+    curves: dict[str, Columns] = {"sizes": log_binned_density(*np.unique(size, return_counts=True))}
+    findings = [f"{counted(len(size), 'core–periphery pair')}, Q = {number(quality.sum())}"]
     if len(shares):
         estimates["core_share"] = mean_estimate(shares)
         counts = np.bincount((shares * 20 + 0.5).astype(int), minlength=21)
-        result.columns["core_shares"] = {
-            "core_share": np.arange(21) / 20,
-            "share": counts / len(shares),
-        }
-        result.figures = _FIGURES
-        headline += f", on average {percent(shares.mean())} core"
+        curves["core_shares"] = {"core_share": np.arange(21) / 20, "share": counts / len(shares)}
+        findings[0] += f", {percent(shares.mean())} core"
     if test:
         rewirings = rewirings or _enough_rewirings(chosen.graph, len(size))
-        p = size_matched_p(quality, size, *_null_pairs(network, chosen.graph, runs, rewirings))
+        p = size_matched_p(groups, _null_pairs(network, chosen.graph, runs, rewirings))
         significant = discoveries(p, level)
         table |= {"p": p, "significant": significant.astype(int)}
-        result.per_node = {**result.per_node, "core_p": chosen.spread(p[pair])}
+        per_node["core_p"] = p[pair]
         estimates["significant_pairs"] = Estimate(significant.sum())
-        headline += f"; {significant.sum():,} significant"
-        result.findings.append(
+        findings[0] += f"; {significant.sum():,} significant"
+        findings.append(
             f"Random graphs have such pairs too. Against {counted(rewirings, 'rewired graph')}, "
-            f"{percent((p <= level).mean())} of pairs have p ≤ {level:g}. Those that are "
-            f"significant at that false discovery rate hold {percent(significant[pair].mean())} "
-            "of the nodes"
+            f"{percent((p <= level).mean())} of pairs have p ≤ {level:g}; allowing for the number "
+            f"of tests, {percent(significant[pair].mean())} of nodes lie in significant pairs"
         )
-    result.findings.insert(0, headline + (", in a sample" if chosen.notes else ""))
-    result.columns["pairs"] = {name: column[:_MOST_LISTED] for name, column in table.items()}
-    if len(size) > _MOST_LISTED:
-        result.notes.append(
-            f"The curve of pairs lists the {_MOST_LISTED:,} largest; the node table has them all."
-        )
-    return result
+    findings[0] += " (sampled)" if chosen.notes else ""
+    curves["pairs"] = {name: column[:_MOST_LISTED] for name, column in table.items()}
+    cut = f"The curve of pairs lists the {_MOST_LISTED:,} largest; the node table has them all."
+    return Measurement(
+        estimates,
+        curves,
+        findings,
+        [figure for figure in _FIGURES if figure.curve in curves],
+        chosen.notes + ([cut] if len(size) > _MOST_LISTED else []),
+        per_node={name: chosen.spread(column) for name, column in per_node.items()},
+    )
 
 
-def _in_use(pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
-    """The quality and the size of each pair that has nodes."""
-    size = np.bincount(pairs.pair, minlength=len(pairs.quality))
-    return pairs.quality[size > 0], size[size > 0]
+def _describe(graph: Graph, pairs: Pairs) -> tuple[np.ndarray, Groups]:
+    """Each node's pair, numbered from the largest, and the pairs in that order."""
+    pair = number_by_size(pairs.pair)
+    volume = np.bincount(pair, graph.strength)
+    quality = np.zeros(len(volume))
+    quality[pair] = pairs.quality[pairs.pair]
+    return pair, Groups(quality, np.bincount(pair), volume / volume.sum())
 
 
 def _enough_rewirings(graph: Graph, pairs: int) -> int:
@@ -150,17 +139,16 @@ def _enough_rewirings(graph: Graph, pairs: int) -> int:
     return max(2, min(100_000 // graph.edges, 50), min(math.ceil(400 / pairs), 10))
 
 
-def _null_pairs(
-    network: Network, graph: Graph, runs: int, rewirings: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The qualities and sizes that the very same search finds in rewired graphs."""
+def _null_pairs(network: Network, graph: Graph, runs: int, rewirings: int) -> Groups:
+    """The pairs that the very same search finds in rewired graphs."""
 
-    def search(replica: int) -> tuple[np.ndarray, np.ndarray]:
+    def search(replica: int) -> Groups:
         rewired = rewire(graph, network.rng("rewiring for cores", replica), directed=False)
         best = find_pairs(rewired, runs, partial(network.rng, f"cores of rewiring {replica}"))[0]
         progress.advance()
-        return _in_use(best)
+        return _describe(rewired, best)[1]
 
     with task("Testing cores", rewirings) as progress:
-        qualities, sizes = zip(*parallel_map(search, range(rewirings)), strict=True)
-    return np.concatenate(qualities), np.concatenate(sizes)
+        return Groups(
+            *map(np.concatenate, zip(*parallel_map(search, range(rewirings)), strict=True))
+        )

@@ -6,18 +6,18 @@ from typing import Annotated
 
 import numpy as np
 
-from eventlab.estimators.errors import jackknife_error
 from eventlab.measurement import Estimate, Figure, Measurement, Series
 from eventlab.network import Network
 from eventlab.network.distances import MOST_SOURCES, count_distances
 from eventlab.network.partitions import components
 from eventlab.observing import observable
 from eventlab.parameters import Parameter
-from eventlab.runtime.progress import task
+from eventlab.runtime.progress import spans, task
 from eventlab.runtime.threads import parallel_map
 from eventlab.text import number, percent
 
 _LEAST_BATCHES = 16
+_RESAMPLES = 200
 _MOST_POINTS = 500
 
 _FIGURE = Figure(
@@ -60,17 +60,21 @@ def paths(
     if len(giant) > max(exact_up_to, sources):
         chosen = network.rng("sources of paths").choice(giant, sources, replace=False)
     batches = _search_from(network, chosen)
-    counts = np.zeros(max(map(len, batches)))
-    for batch in batches:
-        counts[: len(batch)] += batch
+    counts = batches.sum(axis=0)
+    # A bootstrap over the batches, whose spread shrinks to 0 as the sources take in every node.
+    # A jackknife would miss the kinks in the effective diameter.
+    shrink = math.sqrt((1 - len(chosen) / len(giant)) * len(batches) / (len(batches) - 1))
+    even = np.full(len(batches), 1 / len(batches))
+    redrawn = network.rng("errors of paths").multinomial(len(batches), even, _RESAMPLES)
 
     def estimate(statistic: Callable[[np.ndarray], float]) -> Estimate:
-        # A jackknife over the batches, which shrinks to 0 as the sources take in every node.
+        if not shrink:
+            return Estimate(statistic(counts), 0.0)
         others = [
-            statistic(counts - np.pad(each, (0, len(counts) - len(each)))) for each in batches
+            statistic(np.einsum("b,bd", 1 + shrink * (redrawn[each] - 1), batches))
+            for each, _ in spans(_RESAMPLES, "Resampling paths", 1)
         ]
-        error = jackknife_error(np.array(others)) * math.sqrt(1 - len(chosen) / len(giant))
-        return Estimate(statistic(counts), error)
+        return Estimate(statistic(counts), float(np.std(others, ddof=1)))
 
     mean, diameter = estimate(_mean), estimate(_effective_diameter)
     share = len(giant) / network.nodes
@@ -98,8 +102,8 @@ def paths(
     )
 
 
-def _search_from(network: Network, sources: np.ndarray) -> list[np.ndarray]:
-    """For each batch of sources, the numbers of nodes at distance 1, 2, …"""
+def _search_from(network: Network, sources: np.ndarray) -> np.ndarray:
+    """A row for each batch of sources: the numbers of nodes at distance 1, 2, …"""
     adjacency = network.graph.adjacency
     count = max(min(_LEAST_BATCHES, len(sources)), math.ceil(len(sources) / MOST_SOURCES))
 
@@ -109,7 +113,9 @@ def _search_from(network: Network, sources: np.ndarray) -> list[np.ndarray]:
         return counts[1:]
 
     with task("Finding shortest paths", count) as progress:
-        return parallel_map(search, np.array_split(sources, count))
+        rows = parallel_map(search, np.array_split(sources, count))
+    furthest = max(map(len, rows))
+    return np.array([np.pad(row, (0, furthest - len(row))) for row in rows], float)
 
 
 def _mean(counts: np.ndarray) -> float:

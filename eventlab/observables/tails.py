@@ -7,15 +7,15 @@ from typing import Annotated
 import numpy as np
 
 from eventlab.errors import Unsupported
-from eventlab.estimators.alternatives import ALTERNATIVES, Ratio, likelihood_ratio
+from eventlab.estimators.alternatives import ALTERNATIVES, Alternative, Ratio, likelihood_ratio
 from eventlab.estimators.densities import log_binned_density
 from eventlab.estimators.power_law import (
     Histogram,
     PowerLaw,
     fit_power_law,
+    fits_worse,
     histogram,
     resampled_fits,
-    synthetic_fits,
 )
 from eventlab.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.network import Network
@@ -36,10 +36,15 @@ _PARTS = {
     "exponent": "exponent of the density of {}",
     "xmin": "where the tail of {} starts",
     "p": "p-value of a power law for {}",
+    "exponential_ratio": "log-likelihood ratio for {}, power law to exponential",
     "lognormal_ratio": "log-likelihood ratio for {}, power law to lognormal",
     "truncated_ratio": "log-likelihood ratio for {}, power law to truncated one",
 }
-_RIVALS = {"lognormal": "a lognormal", "truncated": "a truncated power law"}
+_RIVALS = {
+    "exponential": "an exponential",
+    "lognormal": "a lognormal",
+    "truncated": "a truncated power law",
+}
 _LEVEL = 0.1
 _RESAMPLES = 200
 
@@ -66,16 +71,13 @@ def tails(
     of Li et al. (2014), who call a network dense if it is at most 2.
     """
     parts = parallel_map(lambda quantity: _measure(network, quantity, replicas), _QUANTITIES)
-    whole = Measurement(
+    return Measurement(
         {name: each for part in parts for name, each in part.estimates.items()},
         {name: each for part in parts for name, each in part.columns.items()},
         [each for part in parts for each in part.findings],
         [each for part in parts for each in part.figures],
         [each for part in parts for each in part.notes],
     )
-    if whole.estimates["degree_exponent"].value is not None:
-        whole.findings.insert(0, _headline(whole.estimates))
-    return whole
 
 
 def _measure(network: Network, quantity: str, replicas: int) -> Measurement:
@@ -91,25 +93,29 @@ def _measure(network: Network, quantity: str, replicas: int) -> Measurement:
         return Measurement(
             dict.fromkeys(names, Estimate.missing(reason)),
             _curves(quantity, sample, None),
-            [f"No power law can be fitted to the {plural}: that {reason}"],
+            [f"{plural.capitalize()}: a power-law fit {reason}"],
             _figures(quantity),
         )
 
     exponent, xmin = _with_errors(network, quantity, sample, law, replicas)
-    fits = synthetic_fits(sample, law, replicas, partial(network.rng, f"{quantity} tail's p"))
-    p = _p_value(law, fits)
+    p = _p_value(fits_worse(sample, law, replicas, partial(network.rng, f"{quantity} tail's p")))
     ratios = {each: likelihood_ratio(sample, law, each) for each in ALTERNATIVES}
     estimates = [exponent, xmin, p, *(Estimate(each.value, each.error) for each in ratios.values())]
     share = percent(law.size / sample.counts.sum())
-    finding = (
+    verdict = _verdict(p, ratios["exponential"])
+    findings = [
         f"{plural.capitalize()} from {xmin.value:,} on ({share} of them) have exponent "
-        f"{number(law.exponent)}. A power law is {_verdict(p)}; {_rivals(ratios)}"
-    )
+        f"{number(law.exponent)}. A power law is {verdict}; {_rivals(ratios)}"
+    ]
+    if quantity == "degree":
+        density = "dense" if law.exponent <= 2 else "sparse"
+        fitted = f"exponent {number(law.exponent)} from k = {xmin.value:,}"
+        findings.insert(0, f"Degrees: power law {verdict}; {fitted}, {density}")
     thin = f"Only {law.size} {plural} lie in the tail: too few to trust its exponent or its test."
     return Measurement(
         dict(zip(names, estimates, strict=True)),
         _curves(quantity, sample, law),
-        [finding],
+        findings,
         _figures(quantity),
         [thin] if law.size < 50 else [],
     )
@@ -126,40 +132,33 @@ def _with_errors(
     return Estimate(law.exponent, exponent_error), Estimate(int(law.xmin), xmin_error)
 
 
-def _p_value(law: PowerLaw, fits: list[PowerLaw]) -> Estimate:
-    if not fits:
+def _p_value(worse: list[bool]) -> Estimate:
+    if not worse:
         return Estimate.missing("needs the bootstrap; raise tails.replicas")
     # Counting the data among the replicas keeps p above 0, which no finite number could show.
-    worse = sum(each.distance >= law.distance for each in fits)
-    p = (worse + 1) / (len(fits) + 1)
-    return Estimate(p, math.sqrt(p * (1 - p) / len(fits)), limit=None if worse else "at most")
+    p = (sum(worse) + 1) / (len(worse) + 1)
+    return Estimate(p, math.sqrt(p * (1 - p) / len(worse)), limit=None if any(worse) else "at most")
 
 
-def _verdict(p: Estimate) -> str:
+def _verdict(p: Estimate, exponential: Ratio) -> str:
     if p.value is None:
         return "untested"
+    # The fit is free to retreat to a tail so short that even an exponential one passes the test.
+    if p.value > _LEVEL and (exponential.value <= 0 or exponential.p > _LEVEL):
+        return "no better than exponential"
     verdict = "rejected" if p.value <= _LEVEL else "plausible"
     return f"{verdict} (p {'≤' if p.limit else '='} {p.value:.2g})"
 
 
-def _rivals(ratios: dict[str, Ratio]) -> str:
+def _rivals(ratios: dict[Alternative, Ratio]) -> str:
     better = [
         f"{_RIVALS[name]} (p {'< 0.001' if ratio.p < 0.001 else f'= {ratio.p:.2g}'})"
         for name, ratio in ratios.items()
-        if ratio.p <= _LEVEL
+        if ratio.value < 0 and ratio.p <= _LEVEL
     ]
     if not better:
-        return "neither a lognormal nor a truncated power law fits clearly better"
+        return "no lognormal or truncated power law fits clearly better"
     return f"{' and '.join(better)} {'fit' if len(better) > 1 else 'fits'} better"
-
-
-def _headline(estimates: dict[str, Estimate]) -> str:
-    exponent, xmin = estimates["degree_exponent"].value, estimates["degree_xmin"].value
-    assert exponent is not None
-    return (
-        f"A power law for degrees is {_verdict(estimates['degree_p'])}: exponent "
-        f"{number(exponent)} from k = {xmin:,}, {'dense' if exponent <= 2 else 'sparse'}"
-    )
 
 
 def _curves(quantity: str, sample: Histogram, law: PowerLaw | None) -> dict[str, Columns]:
@@ -205,5 +204,4 @@ def _figures(quantity: str) -> list[Figure]:
             "fitted to the values themselves, not to these points.",
         ),
     ]
-    # The papers draw the densities of degrees and weights; the others are left as curves.
-    return figures if quantity in ("degree", "weight") else figures[:1]
+    return figures[:1] if quantity.endswith("_degree") else figures

@@ -1,0 +1,76 @@
+import networkx as nx
+import numpy as np
+import pytest
+from helpers import log_of, logs
+from hypothesis import given
+
+import eventlab
+from eventlab.network.cores import find_pairs
+
+
+def measure(log, seed=0, **settings):
+    settings = {f"core_periphery.{name}": value for name, value in settings.items()}
+    return eventlab.measure(log, "core_periphery", settings=settings, seed=seed)["core_periphery"]
+
+
+def literal_quality(graph, pair, core):
+    weights = np.zeros((graph.nodes, graph.nodes))
+    weights[graph.source, graph.target] = weights[graph.target, graph.source] = graph.weight
+    surplus = weights - np.outer(weights.sum(0), weights.sum(0)) / weights.sum()
+    return surplus[(core[:, None] | core) & (pair[:, None] == pair)].sum() / weights.sum()
+
+
+@given(logs(most=80))
+def test_q_is_as_defined_and_no_single_move_raises_it(log):
+    graph = eventlab.Network(log).graph
+    best, other = find_pairs(graph, 2, np.random.default_rng)
+    quality = literal_quality(graph, best.pair, best.core)
+    assert best.quality.sum() == pytest.approx(quality, abs=1e-12)
+    assert best.quality.sum() >= other.quality.sum()
+    starts, neighbour, _ = graph.adjacency
+    for node in range(graph.nodes):
+        for near in [node, *neighbour[starts[node] : starts[node + 1]]]:
+            for role in (False, True):
+                pair, core = best.pair.copy(), best.core.copy()
+                pair[node], core[node] = best.pair[near], role
+                assert literal_quality(graph, pair, core) <= quality + 1e-9
+
+
+@pytest.mark.parametrize(("pairs", "size"), [(2, 100), (6, 50)])
+@pytest.mark.parametrize("seed", range(3))
+def test_planted_cores_are_recovered_and_significant(pairs, size, seed):
+    rng, nodes = np.random.default_rng(seed), np.arange(pairs * size)
+    pair, core = nodes // size, nodes % size < 0.3 * size
+    # Links within a periphery would make the planted roles no longer the best for Q.
+    chance = np.where(pair[:, None] == pair, 0.6 * (core[:, None] | core), 0.01)
+    log = log_of(rng.permutation(np.argwhere(np.triu(rng.random(chance.shape) < chance, 1))))
+    found, original = measure(log), log.labels.to_numpy()
+    assert len(set(zip(pair[original], found.per_node["core_pair"], strict=True))) == pairs
+    assert np.mean((found.per_node["core_role"] == "core") == core[original]) > 0.97
+    assert found.estimates["core_share"].value == pytest.approx(0.3, abs=0.03)
+    assert found.estimates["significant_pairs"].value == found.estimates["pairs"].value == pairs
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_hub_of_a_star_is_its_only_core_in_every_run(seed):
+    found = measure(log_of([(leaf, 0) for leaf in range(1, 20)]), seed, runs=1, test=False)
+    assert found.per_node["core_role"].tolist() == ["periphery", "core"] + ["periphery"] * 18
+    assert found.estimates["quality"].value == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_configuration_models_have_no_more_significant_pairs_than_the_level(weighted):
+    rng, tables = np.random.default_rng(0), []
+    for seed in range(10):
+        degrees = 2 * np.minimum(rng.zipf(2.2, 400), 12)
+        graph = nx.Graph(nx.configuration_model(degrees.tolist(), seed=seed))
+        pairs = np.array([each for each in graph.edges if each[0] != each[1]])
+        log = log_of(pairs.repeat(rng.geometric(0.3, len(pairs)) if weighted else 1, axis=0))
+        tables.append(measure(log, seed, rewirings=10).columns["pairs"])
+    p, significant = (
+        np.concatenate([each[key] for each in tables]) for key in ("p", "significant")
+    )
+    assert significant.mean() <= 0.05
+    assert (p <= 0.05).mean() <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / len(p))
+    # Without weights many small pairs tie, and a tie counts against a pair.
+    assert p.mean() == pytest.approx(0.5, abs=0.08) if weighted else p.mean() > 0.5

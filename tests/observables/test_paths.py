@@ -1,0 +1,51 @@
+import networkx as nx
+import numpy as np
+import pytest
+from helpers import log_of, logs, random_log
+from hypothesis import given
+
+import eventlab
+from eventlab.network import distances
+
+
+def measure(log, seed=0, **settings):
+    settings = {f"paths.{name}": value for name, value in settings.items()}
+    return eventlab.measure(log, "paths", settings=settings, seed=seed)["paths"].estimates
+
+
+@given(logs(most=300))
+def test_exact_paths_match_networkx(log):
+    graph = nx.Graph(zip(log.source.tolist(), log.target.tolist(), strict=True))
+    giant = graph.subgraph(max(nx.connected_components(graph), key=len))
+    lengths = np.array([d for _, row in nx.shortest_path_length(giant) for d in row.values() if d])
+    d = next(d for d in range(1, len(giant)) if (lengths <= d).mean() >= 0.9)
+    found = measure(log)
+    assert found["giant_share"].value == len(giant) / len(graph)
+    assert found["mean_distance"].value == pytest.approx(lengths.mean())
+    assert found["mean_distance"].error == 0
+    assert found["effective_diameter"].value == pytest.approx(
+        d - 1 + (0.9 - (lengths < d).mean()) / (lengths == d).mean()
+    )
+
+
+def test_a_long_chain_with_full_words_of_sources():
+    chain = log_of([(node, node + 1) for node in range(2047)])
+    assert measure(chain)["mean_distance"].value == pytest.approx(2049 / 3)
+
+
+def test_a_search_resumes_where_it_paused():
+    # Long enough for several pauses: each source alone walks the whole ring.
+    nodes = 200_001
+    ring = np.column_stack([np.arange(nodes), (np.arange(nodes) + 1) % nodes])
+    adjacency = eventlab.Network(log_of(ring)).graph.adjacency
+    counts = distances.count_distances(adjacency, np.arange(64) * 3000)
+    assert counts.tolist() == [64] + [128] * (nodes // 2)
+
+
+@pytest.mark.parametrize("name", ["mean_distance", "effective_diameter"])
+def test_the_sampling_error_is_the_spread_around_the_exact_value(name):
+    log = random_log(0, 1500, 900, skew=0.3)
+    exact = measure(log)[name].value
+    sampled = [measure(log, seed, exact_up_to=0, sources=200)[name] for seed in range(40)]
+    stated, actual = np.mean([(each.error**2, (each.value - exact) ** 2) for each in sampled], 0)
+    assert stated**0.5 == pytest.approx(actual**0.5, rel=0.25)

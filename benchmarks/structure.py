@@ -73,7 +73,7 @@ def cores(log):
 
     def ours():
         fresh = graph.with_edges(slice(None))
-        return find_pairs(fresh, 10, np.random.default_rng)[0].quality.sum()
+        return find_pairs(fresh, np.random.default_rng, runs=10, merges=1)[0].quality.sum()
 
     def theirs():
         rival = cpnet.KM_config(num_runs=10)

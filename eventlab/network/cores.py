@@ -40,9 +40,13 @@ class _Lists(NamedTuple):
 
 
 def find_pairs(
-    graph: Graph, runs: int, streams: Callable[[int], np.random.Generator]
+    graph: Graph, streams: Callable[[int], np.random.Generator], *, runs: int, merges: int
 ) -> list[Pairs]:
-    """The outcome of each run, the best first. `streams(n)` gives run n its random numbers."""
+    """The outcome of each run, the best first. `streams(n)` gives run n its random numbers.
+
+    A run switches labels from singleton cores, takes the two kinds of step that single moves
+    cannot (`merges` rounds of joining pairs, then new roles), and switches labels again.
+    """
     starts, neighbour, edge = graph.adjacency
     lists = _Lists(
         starts, neighbour, graph.weight.astype(float)[edge], graph.strength.astype(float)
@@ -52,6 +56,8 @@ def find_pairs(
         rng = streams(number)
         part = np.arange(1, 2 * graph.nodes, 2, dtype=np.int32)
         _switch_labels(lists, part, rng)
+        for _ in range(merges):
+            part = _merge_pairs(lists, part)
         part = _split_by_strength(graph, part)
         _switch_labels(lists, part, rng)
         progress.advance()
@@ -202,3 +208,54 @@ def _best_cuts(
         gain = sums[own, 0] * sums[own, 0] / total - 2 * sums[own, 1]
         if gain > sums[own, 2]:
             sums[own, 2], cut[own] = gain, rank
+
+
+def _merge_pairs(lists: _Lists, part: np.ndarray) -> np.ndarray:
+    """Join any two pairs that would each raise Q most by joining the other. Roles stay."""
+    checkpoint()
+    nodes, pair = len(part), part >> 1
+    members = np.argsort(pair.astype(np.int64) * nodes + np.arange(nodes))
+    volume = np.bincount(part, lists.strength, 2 * nodes)
+    partner, scratch = (
+        np.arange(nodes, dtype=np.int32),
+        (np.zeros(nodes), np.empty(nodes, np.int32)),
+    )
+    _best_partners(*lists[:3], volume.sum(), members, part, volume, partner, *scratch)
+    joined = (partner[partner[pair]] == pair) & (partner[pair] < pair)
+    return np.where(joined, 2 * partner[pair] + (part & 1), part)
+
+
+@kernel
+def _best_partners(
+    starts: np.ndarray,
+    neighbour: np.ndarray,
+    weight: np.ndarray,
+    total: float,
+    members: np.ndarray,
+    part: np.ndarray,
+    volume: np.ndarray,
+    partner: np.ndarray,
+    weight_to: np.ndarray,
+    near: np.ndarray,
+) -> None:
+    """`members` lists the nodes pair by pair. Only edges with a core at an end count."""
+    count = 0
+    for step in range(len(members)):
+        node = members[step]
+        own = part[node] >> 1
+        for place in range(starts[node], starts[node + 1]):
+            other = part[neighbour[place]]
+            if other >> 1 != own and (other | part[node]) & 1:
+                near[count] = other >> 1
+                count += weight_to[other >> 1] == 0
+                weight_to[other >> 1] += weight[place]
+        if step + 1 < len(members) and part[members[step + 1]] >> 1 == own:
+            continue
+        best_gain, periphery, core = _LEAST_GAIN, volume[2 * own], volume[2 * own + 1]
+        for each in range(count):
+            other = near[each]
+            expected = (core + periphery) * volume[2 * other + 1] + core * volume[2 * other]
+            gain, weight_to[other] = weight_to[other] - expected / total, 0
+            if gain > best_gain:
+                partner[own], best_gain = other, gain
+        count = 0

@@ -1,6 +1,7 @@
 """Groups with a dense core, and a periphery that is linked to the core more than to itself."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated
 
@@ -66,6 +67,9 @@ def core_periphery(
     network: Network,
     *,
     runs: Annotated[int, Parameter("Keep the best of this many searches.", at_least=1)] = 10,
+    merges: Annotated[
+        int, Parameter("Rounds of joining pairs; 0 leaves only moves of single nodes.", at_least=0)
+    ] = 1,
     test: Annotated[bool, Parameter("Whether to test the pairs against rewired graphs.")] = True,
     rewirings: Annotated[
         int, Parameter("How many graphs to rewire; 0 chooses by the graph's size.", at_least=0)
@@ -78,7 +82,11 @@ def core_periphery(
     The errors of Q and of the number of pairs are standard deviations over the runs.
     """
     chosen = network.derive(sample, nodes)
-    found = find_pairs(chosen.graph, runs, partial(network.rng, "cores"))
+
+    def search(graph: Graph, purpose: str) -> list[Pairs]:
+        return find_pairs(graph, partial(network.rng, purpose), runs=runs, merges=merges)
+
+    found = search(chosen.graph, "cores")
     pair, groups = _describe(chosen.graph, found[0])
     quality, size, _ = groups
     core_share = np.bincount(pair, found[0].core) / size
@@ -101,7 +109,7 @@ def core_periphery(
         findings[0] += f", {percent(shares.mean())} core"
     if test:
         rewirings = rewirings or _enough_rewirings(chosen.graph, len(size))
-        p = size_matched_p(groups, _null_pairs(network, chosen.graph, runs, rewirings))
+        p = size_matched_p(groups, _null_pairs(network, chosen.graph, search, rewirings))
         significant = discoveries(p, level)
         table |= {"p": p, "significant": significant.astype(int)}
         per_node["core_p"] = p[pair]
@@ -139,16 +147,18 @@ def _enough_rewirings(graph: Graph, pairs: int) -> int:
     return max(2, min(100_000 // graph.edges, 50), min(math.ceil(400 / pairs), 10))
 
 
-def _null_pairs(network: Network, graph: Graph, runs: int, rewirings: int) -> Groups:
+def _null_pairs(
+    network: Network, graph: Graph, search: Callable[[Graph, str], list[Pairs]], rewirings: int
+) -> Groups:
     """The pairs that the very same search finds in rewired graphs."""
 
-    def search(replica: int) -> Groups:
+    def by_chance(replica: int) -> Groups:
         rewired = rewire(graph, network.rng("rewiring for cores", replica), directed=False)
-        best = find_pairs(rewired, runs, partial(network.rng, f"cores of rewiring {replica}"))[0]
+        best = search(rewired, f"cores of rewiring {replica}")[0]
         progress.advance()
         return _describe(rewired, best)[1]
 
     with task("Testing cores", rewirings) as progress:
         return Groups(
-            *map(np.concatenate, zip(*parallel_map(search, range(rewirings)), strict=True))
+            *map(np.concatenate, zip(*parallel_map(by_chance, range(rewirings)), strict=True))
         )

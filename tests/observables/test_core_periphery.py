@@ -5,7 +5,7 @@ from helpers import log_of, logs
 from hypothesis import given
 
 import eventlab
-from eventlab.network.cores import find_pairs
+from eventlab.network import cores
 
 
 def measure(log, seed=0, **settings):
@@ -23,7 +23,7 @@ def literal_quality(graph, pair, core):
 @given(logs(most=80))
 def test_q_is_as_defined_and_no_single_move_raises_it(log):
     graph = eventlab.Network(log).graph
-    best, other = find_pairs(graph, 2, np.random.default_rng)
+    best, other = cores.find_pairs(graph, np.random.default_rng, runs=2, merges=1)
     quality = literal_quality(graph, best.pair, best.core)
     assert best.quality.sum() == pytest.approx(quality, abs=1e-12)
     assert best.quality.sum() >= other.quality.sum()
@@ -34,6 +34,37 @@ def test_q_is_as_defined_and_no_single_move_raises_it(log):
                 pair, core = best.pair.copy(), best.core.copy()
                 pair[node], core[node] = best.pair[near], role
                 assert literal_quality(graph, pair, core) <= quality + 1e-9
+
+
+@given(logs(least=20, most=150))
+def test_merges_and_splits_match_their_definitions(log):
+    graph, rng = eventlab.Network(log).graph, np.random.default_rng(0)
+    part = rng.integers(min(12, 2 * graph.nodes), size=graph.nodes, dtype=np.int32)
+    pair, core = part // 2, part % 2 == 1
+    quality, used = literal_quality(graph, pair, core), np.unique(pair)
+
+    def gain(one, other):
+        return literal_quality(graph, np.where(pair == one, other, pair), core) - quality
+
+    starts, neighbour, edge = graph.adjacency
+    lists = cores._Lists(starts, neighbour, graph.weight[edge] * 1.0, graph.strength * 1.0)
+    merged = cores._merge_pairs(lists, part) // 2
+    joined = {(one, other) for one, other in zip(pair, merged, strict=True) if one != other}
+    best = {one: max(gain(one, other) for other in used) for one in used}
+    assert bool(joined) == (max(best.values()) > 1e-12)
+    for one, other in joined:
+        assert [best[one], best[other]] == pytest.approx([gain(one, other)] * 2)
+
+    inside = graph.with_edges(pair[graph.source] == pair[graph.target]).strength
+    for each in used:
+        strongest = sorted(np.flatnonzero(pair == each), key=lambda node: -inside[node])
+        splits = [
+            np.where(pair == each, np.isin(range(graph.nodes), strongest[:count]), core)
+            for count in range(len(strongest) + 1)
+        ]
+        core = max([core, *splits], key=lambda roles: literal_quality(graph, pair, roles))
+    split = cores.pair_qualities(graph, cores._split_by_strength(graph, part))
+    assert split.sum() == pytest.approx(literal_quality(graph, pair, core), abs=1e-12)
 
 
 @pytest.mark.parametrize(("pairs", "size"), [(2, 100), (6, 50)])

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from eventlab.comparing.cost import AGREEMENT
 from eventlab.comparing.describing import METHOD
 from eventlab.fitting.figures import landscape_panels
-from eventlab.fitting.search import REPLICAS
+from eventlab.fitting.search import MARGIN, REPLICAS
 from eventlab.fitting.trials import in_words
-from eventlab.fitting.verdict import MARGIN, Candidate, ModelFit
+from eventlab.fitting.verdict import Candidate, ModelFit
 from eventlab.report import Block, Document, Section, Table
 from eventlab.report.measured import about, curve_tables, estimate_columns, title
 from eventlab.report.methods import UBALDI, citations, methods
@@ -229,9 +229,9 @@ def _method(fit: Fit) -> str:
             f"up to {REPLICAS} runs to the promising candidates."
         )
     return (
-        f"{search} The lowest mean S won. The winner's cost and verdict come from fresh seeds, with "
-        "the standard deviation of its runs as σ̃; other candidates' costs come from the search, "
-        "which flatters the best of them."
+        f"{search} The lowest mean S won. The winner's cost and verdict come from fresh seeds, "
+        "with the standard deviation of its runs as σ̃; other candidates' costs come from the "
+        "search, which flatters the best of them."
     )
 
 

@@ -20,13 +20,18 @@ from eventlab.text import number
 REPLICAS = 10
 #: The winner's fresh runs, unless the budget is small.
 FRESH = 20
+#: Equally good: a mean cost within this many replica deviations of the winner's.
+MARGIN = 2.0
 #: The shares of the budget by which the survey, and then the proposing of new points, end.
 _SURVEY, _REFINE = 0.17, 0.62
 #: The budget is cut into about this many batches.
 _BATCHES = 20
 #: New points keep this share of an axis between them at first, and at last.
 _WIDE, _FINE = 0.12, 0.01
+#: A mean's error bar is this many standard errors long.
 _HOPE = 2
+#: The last batches bring no new points, which could no longer be replicated.
+_LAST = 3
 
 
 @dataclass
@@ -69,7 +74,13 @@ class Search:
             rounds = int((_REFINE * searching - self.simulations) / batch)
             for apart in np.geomspace(_FINE, _WIDE, max(rounds, 0))[::-1]:
                 self._try(self._new_points(batch, apart, rng))
-            while points := self._promising()[: min(batch, searching - self.simulations)]:
+            while left := searching - self.simulations:
+                size, (promising, rest) = min(batch, left), self._contenders()
+                points = promising[:size]
+                if len(points) < size and left > _LAST * batch:
+                    points += self._new_points(size - len(points), 0, rng)
+                if not (points := [*points, *rest][:size]):
+                    break
                 self._try(points)
             self._confirm(fresh)
 
@@ -100,19 +111,26 @@ class Search:
             return []
         return propose(self.space, points, gaps, count, apart, rng)
 
-    def _promising(self) -> list[Point]:
-        """The points that may yet turn out best, by the lower end of their mean's error bar."""
-        points = [point for point in self.ranked() if self.trials[point].sound]
-        leaders = [self.trials[point] for point in points[:REPLICAS]]
+    def _contenders(self) -> tuple[list[Point], list[Point]]:
+        """The points that may take more runs: those that may be as good as the best, and the rest.
+
+        Both are in the order of the lower end of their mean's error bar.
+        """
+        trials = {point: self.trials[point] for point in self.ranked() if self.trials[point].sound}
+        leaders = list(trials.values())[:REPLICAS]
         deviations = [each.deviation for each in leaders if each.deviation is not None]
         noise = float(np.median(deviations)) if deviations else 0
-
-        def hope(point: Point) -> tuple[float, float]:
-            trial = self.trials[point]
-            tier, cost = trial.standing
-            return tier, cost - _HOPE * noise / math.sqrt(len(trial.runs))
-
-        return sorted((p for p in points if len(self.trials[p].runs) < REPLICAS), key=hope)
+        hopes = {
+            point: (trial.standing[0], trial.standing[1] - _HOPE * noise / len(trial.runs) ** 0.5)
+            for point, trial in trials.items()
+            if len(trial.runs) < REPLICAS
+        }
+        points = sorted(hopes, key=hopes.__getitem__)
+        if not (points and deviations):
+            return points, []
+        tier, best = leaders[0].standing
+        close = sum(hope <= (tier, best + MARGIN * noise) for hope in hopes.values())
+        return points[:close], points[close:]
 
     def _try(self, points: list[Point]) -> None:
         """Give each of `points` one more run."""

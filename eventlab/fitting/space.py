@@ -50,7 +50,11 @@ class Axis:
 
     @property
     def log_scale(self) -> bool:
-        return self.numeric and self.declaration.about.log_scale and min(self.values) > 0
+        """As declared; and for a wide interval of counts, where 1 to 2 is more than 29 to 30."""
+        if not self.numeric or min(self.values) <= 0:
+            return False
+        wide = self.interval and self.values[-1] >= 10 * self.values[0]
+        return self.declaration.about.log_scale or (wide and self.declaration.kind is int)
 
     @cached_property
     def places(self) -> np.ndarray:
@@ -223,7 +227,7 @@ def _interval(declaration: Declaration, text: str, most: int | None) -> list[Any
         decimals = max(
             1, round(1.4 - math.log10(1 - low / high))
         )  # More, where the ends are close.
-        exact = np.geomspace(float(low), float(high), most)
+        exact = np.geomspace(float(low), float(high), most)[1:-1]
         inner = [Decimal(f"{each:.{decimals}e}") for each in exact]
     else:
         least = (high - low) / (most - 1)

@@ -10,13 +10,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from eventlab.comparing.cost import AGREEMENT, combined_errors, sigma
-from eventlab.fitting.search import Search
+from eventlab.fitting.search import MARGIN, Search
 from eventlab.fitting.space import Space
 from eventlab.fitting.trials import Goal, Run, Trial
 from eventlab.measurement import Estimate
 
-#: Equally good: a mean cost within this many replica deviations of the winner's.
-MARGIN = 2.0
 #: A term is loose if replicas scatter by this many of the reference's errors, and by this share
 #: of its value. With `LOOSE_TERMS` of the terms loose, agreement shows nothing.
 LOOSE_ERRORS, LOOSE_SHARE, LOOSE_TERMS = 3.0, 0.1, 1 / 3

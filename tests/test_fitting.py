@@ -1,0 +1,259 @@
+"""`fit` and `sweep` as users call them."""
+
+import json
+import shlex
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from typing import Annotated
+
+import numpy as np
+import pytest
+
+import eventlab
+from eventlab import Estimate, EventlabError, Measurement, Parameter
+from eventlab.comparing import as_reference
+from eventlab.fitting import workers
+from eventlab.fitting.terms import without_resampling
+from helpers import shared
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _in_this_process():
+    """Starting processes would take most of the time here, and has tests of its own."""
+
+    class Threads(workers.Workers):
+        def __init__(self, count):
+            super().__init__(ThreadPoolExecutor(1))
+            self.stop = self.executor.shutdown
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(workers, "LocalWorkers", Threads)
+        yield
+
+
+TRUTH = {"rho": 3, "nu": 8, "strategy": "ssw"}
+#: A fit with nothing to search.
+check = partial(eventlab.fit, fix=TRUTH, budget=10)
+
+
+@pytest.fixture(scope="module")
+def log():
+    return eventlab.generate("urn", events=8000, seed=1, **TRUTH)
+
+
+@pytest.fixture(scope="module")
+def fit(log):
+    return eventlab.fit(log, budget=200)
+
+
+@eventlab.generator
+def clique(rng, *, people: Annotated[int, Parameter(at_least=2, search=(2, 200))] = 10):
+    if people > 100:
+        raise ZeroDivisionError("too many")
+    while True:
+        source = rng.integers(people, size=500)
+        yield source, (source + rng.integers(1, people, size=500)) % people
+
+
+def test_the_urn_is_adequate_on_its_own_logs_and_mostly_recovered(fit):
+    # Like any interval, the equally good miss now and then: about one time in ten.
+    logs = (eventlab.generate("urn", events=8000, seed=seed, **TRUTH) for seed in (2, 3))
+    fits = [fit, *(eventlab.fit(log, budget=200) for log in logs)]
+    assert sum(TRUTH in [c.parameters for c in each.equally_good] for each in fits) >= 2
+    assert all(each.adequate and each.equally_good[0] == each.best for each in fits)
+
+
+def test_json_and_table(fit):
+    data, table = json.loads(fit.to_json()), fit.to_pandas()
+    assert (data["format"], data["best"]["model"], data["adequate"]) == (1, "urn", True)
+    assert sum(each["cost"] for each in data["terms"].values()) == pytest.approx(fit.best.cost)
+    assert "mixing.assortativity" in data["not_fitted"]
+    assert not set(data["not_fitted"]) & set(eventlab.SIGNATURE)
+    assert list(table["rank"]) == list(range(1, len(data["candidates"]) + 1))
+    assert table.iloc[0][list(TRUTH)].to_dict() == fit.best.parameters
+    assert table["equally_good"].sum() == len(data["equally_good"])
+    assert table["replicas"].sum() + fit.best.replicas == 200
+
+
+def test_the_printed_command_repeats_the_best_run(fit, log, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert cli(*shlex.split(str(fit).splitlines()[-1])[1:])[0] == 0
+    assert eventlab.read("urn.parquet").fingerprint() == fit.best_run.input["fingerprint"]
+    assert eventlab.compare(log, "urn.parquet", only="signature").cost < fit.best.cost
+
+
+def test_the_report_has_the_landscape_and_the_radar(fit):
+    from matplotlib.figure import Figure
+
+    for name in ("radar", "landscape.urn strategy=ssw", "profile.urn.nu", "profile.urn.strategy"):
+        assert fit.plot(Figure().add_subplot(), figure=name).has_data()
+    assert "Beyond the fit" in [each.title for each in fit.document().sections]
+
+
+def test_the_urn_does_not_fit_raw_coauthorship():
+    path = shared("data/EuroVis-author-articles.csv")
+    fit = eventlab.fit(path, members="author", member_sep="::", time="year", budget=60)
+    assert fit.adequate is False
+    assert "does not fit" in str(fit)
+
+
+def test_models_are_ranked_and_none_wins_by_lacking_a_term(log):
+    fit = eventlab.fit(log, ["attachment", "urn"], fix={"strategy": "ssw"}, budget=40)
+    urn, attachment = fit.ranking
+    assert (urn.model, attachment.best.cost, attachment.adequate) == ("urn", None, False)
+    assert "strengthening.exponent" in attachment.best.failure
+
+
+def test_a_model_that_lacks_a_term_says_so(log):
+    fit = eventlab.fit(log, "attachment", budget=20)
+    assert (fit.best.cost, fit.adequate, fit.equally_good) == (None, False, [])
+    assert "--terms" in str(fit)
+    assert fit.document().panels
+
+
+def test_a_term_that_the_log_lacks_is_left_out():
+    log = eventlab.generate("attachment", m=3, closure=0.5, events=4000)
+    fit = eventlab.fit(log, ["urn", "attachment"], budget=60)
+    assert fit.best.model == "attachment"
+    assert list(fit.left_out) == ["strengthening.exponent"]
+
+
+@pytest.mark.usefixtures("untouched_global_random_state")
+def test_any_model_on_any_terms_with_failures():
+    log = eventlab.generate(clique, people=37, events=2000)
+    fit = eventlab.fit(log, clique, terms="Summary.nodes", budget=80)
+    assert (fit.best.parameters, fit.best.cost, fit.adequate) == ({"people": 37}, 0, True)
+    assert "ZeroDivisionError: too many" in fit.ranking[0].candidates[-1].failure
+    with pytest.raises(EventlabError, match="too many"):
+        eventlab.fit(log, clique, fix={"people": 150}, budget=10)
+
+
+@pytest.mark.parametrize(("term", "expected"), [("resampled.mean", 0), ("resampled.p", 50)])
+def test_resampling_is_left_out_unless_a_term_needs_it(log, term, expected):
+    used = []
+
+    @eventlab.observable(estimates={"mean": "", "p": ""})
+    def resampled(network, *, replicas: int = 50):
+        used.append(replicas)
+        return Measurement({"mean": Estimate(1.0, 0.1), "p": Estimate(1 / (1 + replicas))})
+
+    reference = as_reference(log)
+    plan = reference.plan(resampled)
+    quick = without_resampling(plan, [term], reference, reference.measured(plan, 0))
+    assert (quick, used) == ([(resampled, {"replicas": expected})], [50, 0])
+
+
+def test_runs_are_undirected_if_the_log_is(log):
+    one, other = (check(replace(log, directed=each)).ranking[0].terms for each in (True, False))
+    assert one["clustering.average"] == other["clustering.average"]
+    assert one["strengthening.exponent"].model != other["strengthening.exponent"].model
+
+
+def test_events_cuts_the_log(log):
+    assert check(log, events="4e3").to_dict() == check(log.head(4000)).to_dict()
+
+
+def test_a_saved_result_stands_for_its_log(log, tmp_path):
+    eventlab.measure(log, "signature").save(path := tmp_path / "result.json")
+    assert check(path).best == check(log).best
+    assert "drift with size" in str(check(path, events=4000))
+
+
+def test_a_published_target_brings_its_own_terms():
+    with pytest.raises(EventlabError, match="--events"):
+        check("published:aps")
+    fit = check("published:aps", events=4000)
+    assert tuple(fit.ranking[0].terms) == fit.reference.terms != eventlab.SIGNATURE
+    assert fit.best.cost > 0
+    assert fit.document().panels
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"seed": 1}, {"events": 4000}, {"budget": 12}, {"terms": "growth"}, {"fix": {"rho": 2}}],
+)
+def test_a_store_of_other_settings_is_refused(log, tmp_path, change):
+    check(log, store=(store := tmp_path / "store"))
+    before = store.read_bytes()
+    with pytest.raises(EventlabError, match="made for another run"):
+        check(log, store=store, **change)
+    assert store.read_bytes() == before
+
+
+def test_a_store_of_another_log_or_format_is_refused(log, tmp_path):
+    check(log, store=(store := tmp_path / "store"))
+    with pytest.raises(EventlabError, match="differs in the log"):
+        check(replace(log, source=log.target, target=log.source), store=store)
+    with closing(sqlite3.connect(store)) as database:
+        database.execute("PRAGMA user_version = 2")
+    with pytest.raises(EventlabError, match="later eventlab"):
+        check(log, store=store)
+
+
+def test_other_files_are_not_taken_for_a_store(log, tmp_path):
+    (tmp_path / "notes.txt").write_text("Do not lose this.")
+    with closing(sqlite3.connect(tmp_path / "other.db")) as database:
+        database.execute("CREATE TABLE calls (caller)")
+    for path in list(tmp_path.iterdir()):
+        before = path.read_bytes()
+        with pytest.raises(EventlabError, match="store"):
+            check(log, store=path)
+        assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--model urm", "Did you mean 'urn'"),
+        ("--fix rh=3", "Did you mean 'rho'"),
+        ("--range nu=0:3", "nu must be"),
+        ("--terms assortativity", "Did you mean 'mixing.assortativity'"),
+        ("--terms growth.edge", "Did you mean 'growth.edge_exponent'"),
+        ("--budget 3", "--budget must be"),
+        ("--grid --budget 100", "Leave out --budget"),
+        ("--store same --json same", "is the store"),
+    ],
+)
+def test_slips_are_found_before_the_log_is_read(cli, options, message):
+    status, _, errors = cli("fit", "absent.csv", *options.split())
+    assert status == 1
+    assert message in errors
+
+
+def test_a_log_with_no_term_is_refused(log):
+    with pytest.raises(EventlabError, match="none of the terms"):
+        check(log.head(20), terms="growth")
+
+
+def test_each_row_of_a_sweep_can_be_made_again():
+    vary = {"m": "1:3", "closure": [0, 1]}
+    sweep = eventlab.sweep("attachment", vary, fix={"nodes": 300}, replicas=2, only="clustering")
+    table = sweep.to_pandas().query("estimate == 'clustering.average'")
+    assert table["seed"].nunique() == len(table) == 12
+    for row in table.itertuples():
+        log = eventlab.generate(
+            "attachment", nodes=300, m=row.m, closure=row.closure, seed=row.seed
+        )
+        assert eventlab.measure(log, "clustering").estimate(row.estimate).value == row.value
+    means = [(m.mean, m.deviation) for m in sweep.means if m.estimate == "clustering.average"]
+    expected = table.groupby(["m", "closure"])["value"].agg(["mean", "std"])
+    np.testing.assert_allclose(means, expected)
+
+
+def test_a_sweep_records_failures():
+    sweep = eventlab.sweep(clique, {"people": "5,150"}, events=500, replicas=1, only="summary")
+    assert list(sweep.to_pandas().query("estimate == 'summary.nodes'")["value"].isna()) == [0, 1]
+    assert "1 run failed" in str(sweep)
+
+
+def test_the_sweep_command(cli, tmp_path):
+    command = ["sweep", "URN", "--vary", "strategy=fs,ssw", "--vary", "rho=1:2", "--events", "1e3"]
+    command += ["--replicas", 2, "--only", "growth", "--store", tmp_path / "store"]
+    status, printed, _ = cli(*command, "--out", tmp_path)
+    assert (status, "growth.edge_exponent" in printed) == (0, True)
+    written = {path.name for path in tmp_path.iterdir()}
+    assert {"runs.csv", "means.csv", "growth.edge_exponent.pdf", "report.html"} <= written
+    assert cli(*command, "--json", "-")[1] == (tmp_path / "sweep.json").read_text()

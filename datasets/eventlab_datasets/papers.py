@@ -12,7 +12,7 @@ def _is_papers(path: Path) -> bool:
     """Whole numbers, in lines of more lengths than a table with a few gaps would have."""
     if not path.is_dir():
         return False
-    lines = []
+    lines: list[bytes] = []
     for file in files_in(path):
         lines += filter(bytes.strip, first_text(file).splitlines())
         if len(lines) > 200:

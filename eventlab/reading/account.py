@@ -164,9 +164,7 @@ def _on_time(record: Mapping[str, Any]) -> str:
     how = f", read {record['time_format']}" if "time_format" in record else ""
     order = "" if record.get("sorted", True) else " The rows were not in order, and were sorted."
     tied = percent(record.get("tied_share", 0))
-    return (
-        f"Time runs from {first} to {last}{how}; {tied} of events tie in time.{order}"
-    )
+    return f"Time runs from {first} to {last}{how}; {tied} of events tie in time.{order}"
 
 
 def _readable(moment: str | float) -> str:

@@ -235,10 +235,15 @@ def _remarks_on_values(read: Gathering, log: EventLog) -> list[str]:
         remarks.append("Ids that were saved as floats, such as 7.0, were read as integers.")
     if read.clock and read.clock.mixes_zones:
         remarks.append("Some times have an offset and some have none; those were read as UTC.")
+    if read.nodes.look_alikes:
+        remarks.append("Ids that differ only in how an accent or a space is encoded were merged.")
     if log.labels is not None and not log.labels.dtype.is_integer():
-        for name in log.labels.filter(log.labels.is_in(EMPTY))[:1]:
+        odd = log.labels.filter(log.labels.is_in(EMPTY))
+        if log.labels.head(200).str.contains(r"^\+?\d+$").sum() > 0.9 * min(200, log.nodes):
+            odd = log.labels.filter(~log.labels.str.contains(r"^[-+]?\d+$"))
+        if len(odd):
             remarks.append(
-                f"{shown(name)} was read as a node. If it marks a missing id, "
-                f"give --exclude-nodes {shown(name)}."
+                f"Read as nodes: {', '.join(map(shown, odd[:3]))}{', ...' * (len(odd) > 3)}. "
+                "If such an id marks a gap or a total, leave it out with --exclude-nodes."
             )
     return remarks

@@ -46,7 +46,7 @@ class Layout:
 
 def find_column(table: Table, given: str, option: str) -> str:
     """The column that a user means by a name, in any case, or by a number from 1."""
-    columns = table.sample.columns
+    columns = table.columns
     if given in columns:
         return given
     if given.isdecimal():
@@ -70,10 +70,10 @@ def find_layout(table: Table, options: Options, remarks: list[str]) -> Layout:
     def given(role: str) -> tuple[str, ...]:
         value = getattr(options, role)
         if value is None:
-            return (role,) if table.standard and role in table.sample.columns else ()
+            return (role,) if table.standard and role in table.columns else ()
         if role == "time" and value.lower() == "none":
             return ()
-        several = role in ("time", "group") and value not in table.sample.columns
+        several = role in ("time", "group") and value not in table.columns
         parts = value.split(",") if several else [value]
         return tuple(find_column(table, part.strip(), f"--{role}") for part in parts)
 
@@ -84,7 +84,7 @@ def find_layout(table: Table, options: Options, remarks: list[str]) -> Layout:
         time = time if table.saved["clock"] or options.time else ()
         # The link types answer to the name of the column that they came from, too.
         first_name = table.saved["record"].get("columns", {}).get("type")
-        by = "type" if by in (None, first_name) and "type" in table.sample.columns else by
+        by = "type" if by in (None, first_name) and "type" in table.columns else by
     kind = find_column(table, by, "--by") if by else None
     content = {column.name: Content(column) for column in table.sample}
 
@@ -98,7 +98,7 @@ def find_layout(table: Table, options: Options, remarks: list[str]) -> Layout:
     elif not (source and target):
         if table.standard:
             raise EventlabError(f"{table.name} has neither source and target nor members.")
-        free = {name: each for name, each in content.items() if name not in (*time, *group, kind)}
+        free = {name: each for name, each in content.items() if name not in (*time, *group)}
         source, target = _find_ends(table, free, source, target, remarks)
     nodes = [each for each in (source, target, members) if each]
     if len(set(nodes)) < len(nodes) or kind in nodes or set(time) & set(nodes):
@@ -167,7 +167,7 @@ def _find_ends(
         advice += (
             f"; or, for groups, --members {(groups or ['COLUMN'])[0]} with --member-sep or --group"
         )
-    columns = table.sample.columns
+    columns = table.columns
     has = f"has {_listing(columns)}" if table.header else f"has {len(columns)} and no header"
     if len(columns) == 1:
         has, advice = (
@@ -216,7 +216,7 @@ def _by_content(table: Table, free: dict[str, Content], known: str | None) -> An
         for left in (rest, [name for name in rest if not free[name].is_constant]):
             if len(left) == 2 and (known is None or known in left):
                 return tuple(left)
-    first_two = tuple(table.sample.columns[:2])
+    first_two = tuple(table.columns[:2])
     return first_two if first_two in pairs and not free[first_two[0]].may_be_time else None
 
 

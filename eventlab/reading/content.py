@@ -10,7 +10,7 @@ import polars as pl
 from eventlab.reading.dates import ORDERS, pattern_of
 from eventlab.reading.epochs import epoch_unit
 from eventlab.reading.table import as_text
-from eventlab.reading.times import dates_in_digits
+from eventlab.reading.times import dates_in_digits, plain_numbers
 
 #: A few bad cells do not change what a column is. They are reported when it is read.
 _MOST = 0.9
@@ -35,9 +35,12 @@ class Content:
     @cached_property
     def _numbers(self) -> pl.Series:
         """The values as floats, or none of them if the column is not numeric."""
-        plain = self._filled.str.replace(r"^(-?\d+),(\d+)$", "$1.$2").str.replace_all(",", "")
-        numbers = plain.cast(pl.Float64, strict=False).fill_nan(None).drop_nulls()
-        return numbers if len(numbers) > _MOST * len(plain) else numbers.clear()
+        for reading in ("decimal-point", "decimal-comma"):
+            plain = plain_numbers(self._filled, reading)
+            numbers = plain.cast(pl.Float64, strict=False).fill_nan(None).drop_nulls()
+            if len(numbers) > _MOST * len(plain):
+                return numbers
+        return numbers.clear()
 
     def _mostly(self, pattern: str) -> bool:
         return self._filled.str.contains(pattern).sum() > _MOST * len(self._filled)
@@ -97,7 +100,7 @@ class Content:
     def is_sorted(self) -> bool:
         """Whether numbers run one way. Real logs are often a few sorted runs, end to end."""
         steps = self._numbers.diff()
-        up, down = (steps > 0).sum(), (steps < 0).sum()
+        up, down = int((steps > 0).sum()), int((steps < 0).sum())
         return max(up, down) > 0 and min(up, down) <= 0.02 * (up + down)
 
     @property

@@ -27,9 +27,10 @@ _FILLER = re.compile(r"(?:%.|%[#.\d].|[\W_T]|Z|UTC|GMT|at|st|nd|rd|th)*")
 
 @dataclass(frozen=True)
 class Dates:
-    """Parsed dates. `values` is null from the first that could not be read."""
+    """Parsed dates. A null marks the first that could not be read."""
 
     values: pl.Series
+    unit: Unit
     patterns: frozenset[str]
 
 
@@ -88,23 +89,27 @@ def _clock_pattern(clock: re.Match[str]) -> str:
     return pattern
 
 
-def read_dates(text: pl.Series, order: str, unit: Unit) -> Dates:
-    """Read dates in as many spellings as they have. `text` has no nulls."""
+def read_dates(text: pl.Series, order: str, unit: Unit = "us") -> Dates:
+    """Read dates in as many spellings as they have, in nanoseconds if they need it."""
     if text[0].endswith(")"):  # An email's date names its zone after the offset.
         text = text.str.replace(r"([-+]\d{4}) \([A-Za-z ]+\)$", "$1")
-    values, patterns = pl.repeat(None, len(text), dtype=pl.Int64, eager=True), set()
+    values, patterns = pl.Series([None], dtype=pl.Int64), set()
     left = None
     while len(rest := text if left is None else text.gather(left)):
         if (pattern := pattern_of(rest[0], order)) is None:
             break
         iso = _ISO.fullmatch(rest[0])
+        if unit == "us" and needs_nanoseconds(rest[:1] if iso else rest, pattern):
+            return read_dates(text, order, "ns")
         found = _read_iso(rest, iso, unit) if iso else read_pattern(rest, pattern, unit)
         if found[0] is None:
             break
         patterns.add(pattern)
         values = found if left is None else values.scatter(left, found)
+        if not values.has_nulls():
+            break
         left = values.is_null().arg_true()
-    return Dates(values, frozenset(patterns))
+    return Dates(values, unit, frozenset(patterns))
 
 
 def read_pattern(text: pl.Series, pattern: str, unit: Unit) -> pl.Series:
@@ -122,28 +127,33 @@ def _read_iso(text: pl.Series, example: re.Match[str], unit: Unit) -> pl.Series:
     """ISO 8601 shaped like `example`. In three pieces, it parses several times as fast."""
     letter, fraction, zone = (each or "" for each in example.groups())
     plain = f"%Y-%m-%d{letter}%H:%M:%S"
-    if not fraction and zone in ("", "Z"):
-        return read_pattern(text, plain + zone, unit)
-    ticks = read_pattern(text.str.slice(0, 19), plain, unit)
-    if fraction:
-        digits = len(fraction) - 1
-        part = text.str.slice(20, digits).cast(pl.UInt32, strict=False).cast(pl.Int64)
-        ticks += part * 10 ** (9 - digits) // (10**9 // ticks_per_second(unit))
-    fits = text.str.len_bytes() == len(example[0])
-    if fraction:
-        fits &= text.str.slice(19, 1) == fraction[0]
-    if zone in ("", "Z"):
-        fits &= text.str.ends_with(zone)
+    one_zone = not zone or text.str.ends_with(zone).all()
+    if one_zone and not fraction:
+        ticks = read_pattern(text, plain + zone, unit)
     else:
-        zones = text.str.slice(19 + len(fraction))
-        known = zones.head(1) if (zones == zone).all() else zones.unique()
-        shifts = read_pattern("1970-01-01 00:00" + known, "%Y-%m-%d %H:%M%#z", unit)
-        ticks += shifts if len(known) == 1 else zones.replace_strict(known, shifts)
-    return ticks if fits.all() else ticks.set(~fits, None)
+        ticks = read_pattern(text.str.slice(0, 19), plain, unit)
+        fits = text.str.len_bytes() == len(example[0])
+        if fraction:
+            part = text.str.slice(19, len(fraction))
+            part = part.str.replace(",", ".", literal=True) if "," in fraction else part
+            seconds = part.cast(pl.Float64, strict=False)
+            ticks += (seconds * ticks_per_second(unit) + 0.5).cast(pl.Int64, strict=False)
+            fits &= part.str.starts_with(".")
+        ticks = ticks if fits.all() else ticks.set(~fits, None)
+    if not zone:
+        return ticks
+    zones = (text[:1] if one_zone else text).str.slice(19 + len(fraction))
+    known = zones.unique()
+    shifts = read_pattern("1970-01-01 00:00" + known, "%Y-%m-%d %H:%M%#z", unit)
+    return ticks + (shifts if one_zone else zones.replace_strict(known, shifts))
 
 
-def ticks_per_second(unit: Unit) -> int:
+def ticks_per_second(unit: str) -> int:
     return {"ms": 10**3, "us": 10**6, "ns": 10**9}[unit]
+
+
+def needs_nanoseconds(text: pl.Series, pattern: str) -> bool:
+    return "f" in pattern and text.str.contains(r"[.,]\d{7}").any()
 
 
 def has_zone(pattern: str) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -17,11 +18,13 @@ from eventlab.reading.dialect import NO_SEPARATOR, Dialect, long_cells, sniff
 from eventlab.reading.files import LONGEST_ROW, decode, text_blocks
 from eventlab.reading.options import Options
 from eventlab.reading.plugin import TextFile
-from eventlab.reading.table import Batch, Table, as_text
+from eventlab.reading.table import Batch, Integers, Table, as_text
 from eventlab.text import counted
 
 #: Bytes of text that are looked at to find the layout.
 SAMPLE_BYTES = 1 << 18
+#: Bytes that are scanned at once, to stay in the processor's cache.
+_CACHED = 1 << 19
 
 _NEWLINE, _SPACE, _QUOTE, _MINUS, _ZERO, _NINE = b'\n "-09'
 
@@ -39,33 +42,29 @@ def text_table(path: Path, top: bytes, options: Options) -> Table | None:
 
 def described_table(file: TextFile, options: Options) -> Table:
     """The table in a text file whose layout a reader knows."""
-    top = next(text_blocks(file.path, options.encoding, SAMPLE_BYTES), (1, b""))[1]
-    comments = re.match(rb"(?:(?:[#%].*)?\n)*", top)
-    skip = comments[0].count(b"\n") if comments else 0
-    dialect = Dialect(file.sep, file.columns, skip, header=True, ragged=True)
-    table = _table(file.path, dialect, options)
-    table.standard, table.undirected = True, file.undirected
-    if file.time is not None:
-        time, plain = pl.lit(file.time).alias("time"), table.batches
-        table.sample = table.sample.with_columns(time)
-        table.batches = lambda *columns: (
-            Batch(batch.frame.with_columns(time), batch.place) for batch in plain(*columns)
-        )
-    return table
+    table = _table(file.path, Dialect(file.sep, file.columns, None, True, ragged=True), options)
+    table = replace(table, standard=True, undirected=file.undirected)
+    if file.time is None:
+        return table
+    time = pl.lit(file.time).alias("time")
+    table = table.adjusted(lambda batch, _: Batch(batch.frame.with_columns(time), batch.place))
+    return replace(table, columns=[*table.columns, "time"])
 
 
 def _table(path: Path, dialect: Dialect, options: Options) -> Table:
     remarks: list[str] = []
 
     def batches(
-        needed: Collection[str], integers: Collection[str], size: int | None = None
+        needed: Collection[str], integers: Integers, size: int | None = None
     ) -> Iterator[Batch]:
         blocks = text_blocks(path, options.encoding, size)
         return _Parser(path, dialect, integers, remarks).batches(blocks)
 
-    first = next(batches((), (), SAMPLE_BYTES), None)
-    sample = first.frame if first else pl.DataFrame(schema=_schema(dialect))
-    return Table(path.name, sample, batches, dialect.header, remarks=remarks)
+    def first_rows() -> pl.DataFrame:
+        first = next(batches((), {}, SAMPLE_BYTES), None)
+        return first.frame if first else pl.DataFrame(schema=_schema(dialect))
+
+    return Table(path.name, dialect.columns, first_rows, batches, dialect.header, remarks=remarks)
 
 
 def _schema(dialect: Dialect, integers: Collection[str] = ()) -> dict[str, pl.DataType]:
@@ -74,16 +73,18 @@ def _schema(dialect: Dialect, integers: Collection[str] = ()) -> dict[str, pl.Da
 
 class _Parser:
     def __init__(
-        self, path: Path, dialect: Dialect, integers: Collection[str], remarks: list[str]
+        self, path: Path, dialect: Dialect, integers: Integers, remarks: list[str]
     ) -> None:
         self.path, self.dialect, self.integers, self.remarks = path, dialect, integers, remarks
         self.sep = dialect.sep.encode()
 
     def batches(self, blocks: Iterator[tuple[int, bytes]]) -> Iterator[Batch]:
         # `rest` holds the lines of a row whose quote was still open at the end of a block.
-        rest, rest_line = b"", 0
+        rest, rest_line, skip = b"", 0, self.dialect.skip
         for line, block in blocks:
-            if (above := self.dialect.skip + 1 - line) > 0:
+            if skip is None:
+                skip = re.findall(rb"\A(?:(?:[#%].*)?\n)*", block[:SAMPLE_BYTES])[0].count(b"\n")
+            if (above := skip + 1 - line) > 0:
                 *skipped, block = block.split(b"\n", above)
                 line += len(skipped)
             if rest:
@@ -117,17 +118,17 @@ class _Parser:
         quoted = b'"' in block
         cut = _end_of_whole_rows(block) if quoted else len(block)
         whole, rest = block[:cut], block[cut:]
-        if self.integers and _integers_are_plain(whole, self.sep[0]):
-            if (frame := self._quickly(whole, self.integers)) is not None:
-                return frame, rest
-            self.integers = ()
-        block = self._without_headers(block)
-        cut = len(block) - len(rest)
         # polars would keep the quotes of a cell that starts with a space.
-        padded = quoted and self.sep + b' "' in block
-        if not padded and (frame := self._quickly(block[:cut], ())) is not None:
-            return frame, rest
-        return self._carefully(block, line)
+        if not (quoted and self.sep + b' "' in block):
+            integers = [name for name, spelled in self.integers.items() if not spelled]
+            if any(self.integers.values()) and _integers_are_plain(whole, self.sep[0]):
+                integers = list(self.integers)
+            if integers and (frame := self._quickly(whole, integers)) is not None:
+                return frame, rest
+            self.integers = {} if integers else self.integers
+            if (frame := self._quickly(self._without_headers(whole), ())) is not None:
+                return frame, rest
+        return self._carefully(self._without_headers(block), line)
 
     def _without_headers(self, block: bytes) -> bytes:
         """Blank out the header where it comes again, as it does in files joined end to end."""
@@ -264,11 +265,13 @@ def _integers_are_plain(block: bytes, sep: int) -> bool:
     >>> [_integers_are_plain(each, 44) for each in (b"0,-7,,10\n", b"1,07\n", b"+1,7\n")]
     [True, False, False]
     """
-    text = np.frombuffer(block, np.uint8)
-    before = text[:-1]
-    suspect = text[1:] <= _ZERO
-    suspect &= (before == sep) | (before == _NEWLINE)
-    starts = np.r_[0, np.flatnonzero(suspect) + 1]
+    text, found = np.frombuffer(block, np.uint8), [np.zeros(1, np.int64)]
+    for at in range(0, len(text), _CACHED):
+        piece = text[at : at + _CACHED + 1]
+        suspect = (piece[:-1] == sep) | (piece[:-1] == _NEWLINE)
+        suspect &= piece[1:] <= _ZERO
+        found.append(at + 1 + np.flatnonzero(suspect))
+    starts = np.concatenate(found)
     first, second = text[starts], text.take(starts + 1, mode="clip")
     plain = (first > _ZERO) | (first == sep) | (first == _NEWLINE)
     plain |= (first == _ZERO) & ((second < _ZERO) | (second > _NINE))

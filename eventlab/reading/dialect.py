@@ -26,16 +26,20 @@ _ROWS_SEEN = 200
 _COMMENT = re.compile(r"\s*[#%]([\s#%!=-]|$)")
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
 _DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d|\d:\d\d|\d[- ][A-Z][a-z]{2}\w*[- ]\d|\d, \d{4}")
+_STRAY_QUOTES = re.compile(r'"[ ,;|\t]"|^[^"]*"$')
 _CLOCK = re.compile(r"\d\d?:\d\d\S*")
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """`sep` is a space for any run of spaces and tabs. `skip` lines lie above the data."""
+    """`sep` is a space for any run of spaces and tabs.
+
+    `skip` lines lie above the data; None stands for as many as start with # or %.
+    """
 
     sep: str
     columns: Sequence[str]
-    skip: int = 0
+    skip: int | None
     header: bool = False
     header_line: str = ""
     titles: int = 0
@@ -83,6 +87,8 @@ def sniff(text: str, name: str, options: Options) -> Dialect | None:
     data = [row for row in rows[first:] if not row.comment]
     titles = sum(row is not header and not row.marked for row in rows[:first])
     skip = data[0].start if data else len(lines)
+    if sep == " " and header and data and len(_unmarked(header)) > max(len(r.cells) for r in data):
+        header, titles = None, titles + 1  # Names with spaces in them line up with nothing.
     if header is None:
         return Dialect(sep, distinct_names([""] * width), skip, titles=titles)
     columns = distinct_names(_fitted(_unmarked(header), data, width))
@@ -97,15 +103,14 @@ def _named_columns(options: Options) -> set[str]:
 
 def _rows(lines: list[str], sep: str) -> list[Row]:
     """The first rows that are not blank. A quote in a comment above them opens nothing."""
-    if sep == " ":
-        lines = [line.replace("\t", " ").strip() for line in lines]
     rows, top = [], 0
     while top < len(lines) and (not lines[top].strip() or _COMMENT.match(lines[top])):
         if lines[top].strip():
             cells = lines[top].lstrip("#% \t").split(None if sep == " " else sep) or [""]
             rows.append(Row([cell.strip() for cell in cells], top, top + 1, comment=True))
         top += 1
-    records = csv.reader(lines[top:], delimiter=sep, skipinitialspace=True)
+    below = (line.replace("\t", " ").strip() if sep == " " else line for line in lines[top:])
+    records = csv.reader(below, delimiter=sep, skipinitialspace=True)
     start = top
     for cells in islice(records, _ROWS_SEEN):
         row = Row([cell.strip() for cell in cells], start, top + records.line_num)
@@ -121,23 +126,31 @@ def _usual_width(rows: list[Row]) -> int:
 
 def _separator(lines: list[str], wanted: set[str], options: Options) -> str:
     """The separator that gives a known header, or else the most rows of one width."""
-    scores, widths, tokens = {}, {}, []
-    for sep in ("\t", ";", "|", ",", " ", NO_SEPARATOR):
-        if not (rows := [row for row in _rows(lines, sep) if not row.comment]):
+    scores, widths, tokens = {}, {" ": 0}, []
+    marks = set("".join(islice(filter(None, lines), 5 * _ROWS_SEEN)))
+    marks |= {" "} if "\t" in marks else set()
+    marks |= {NO_SEPARATOR} if options.members else set()
+    for sep in filter(marks.__contains__, ("\t", ";", "|", ",", " ", NO_SEPARATOR)):
+        rows = [row for row in _rows(lines, sep) if not row.comment]
+        if not rows:
             continue
         width = widths[sep] = _usual_width(rows)
         usual = [row for row in rows if len(row.cells) == width]
         named = any(_names_roles(row.cells, wanted) for row in usual[:30])
+        # The wrong separator leaves quotes in most rows.
+        quoted = sum(any(_STRAY_QUOTES.search(cell) for cell in row.cells) for row in usual)
         if width > 1 and (named or sep != options.member_sep):
-            scores[sep] = (named, round(len(usual) / len(rows), 1))
+            scores[sep] = (named, round(len(usual) / len(rows), 1), quoted < len(usual) / 2)
         elif sep == NO_SEPARATOR:
-            scores[sep] = (named, 0.85 if options.member_sep else 0)
+            scores[sep] = (named, 0.85 if options.member_sep else 0, False)
         if sep == " ":
             tokens = [cell for row in usual[len(usual) // 2 :] for cell in row.cells]
     best = max(scores, key=lambda sep: scores[sep], default=",")
-    # "7 1 2,5" and "7\t1 1 25" split evenly at their one comma or tab, but are rows of numbers.
-    mixed = widths.get(best) == 2 < widths[" "] and scores[" "] >= scores[best]
-    return " " if mixed and all(map(_NUMBER.fullmatch, tokens)) else best
+    if widths.get(best) != 2 or widths[" "] <= 2 or scores.get(" ", ()) < scores[best]:
+        return best
+    # "a b 2,5" and "7\t1 1 25" split evenly at their one comma or tab, but spaces explain more.
+    numbers = [each for each in tokens if best == "\t" or best in each]
+    return " " if all(map(_NUMBER.fullmatch, numbers)) else best
 
 
 def _names_roles(cells: list[str], wanted: set[str]) -> bool:

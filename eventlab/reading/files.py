@@ -18,7 +18,7 @@ from eventlab.errors import EventlabError
 from eventlab.runtime.progress import task
 
 #: Bytes of text that are parsed at once.
-BLOCK = 1 << 23
+BLOCK = 1 << 22
 #: A longer row is refused.
 LONGEST_ROW = 1 << 26
 
@@ -161,22 +161,24 @@ def text_blocks(
 
     line, rest = 1, b""
     for chunk in _chunks(path, encoding, size or BLOCK):
-        rest += chunk
-        if b"\r" in rest:  # A last \r may be the first half of a line end.
-            held = b"\r" if chunk and rest.endswith(b"\r") else b""
-            rest = rest.removesuffix(held).replace(b"\r\n", b"\n").replace(b"\r", b"\n") + held
-        if not chunk:  # DOS marks the end of a file.
+        if not chunk:  # The end, which DOS marks with a byte of its own.
             rest = rest.removesuffix(b"\x1a")
-            rest += b"\n" if rest else b""
-        if cut := rest.rfind(b"\n") + 1:
-            block, rest = rest[:cut], rest[cut:]
-            yield line, block.removeprefix(codecs.BOM_UTF8)
-            line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10))
-        elif len(rest) > LONGEST_ROW:
-            raise EventlabError(
-                f"{path.name}, line {line}: the line is over {LONGEST_ROW >> 20} MB long. "
-                "A log has one row to a line; check that this is the right file."
-            )
+            chunk = b"\n" if rest else b""
+        # A last \r may be the first half of a line end.
+        cut = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
+        if not cut:
+            rest += chunk
+            if len(rest) > LONGEST_ROW:
+                raise EventlabError(
+                    f"{path.name}, line {line}: the line is over {LONGEST_ROW >> 20} MB long. "
+                    "A log has one row to a line; check that this is the right file."
+                )
+            continue
+        block, rest = b"".join([rest, memoryview(chunk)[:cut]]), chunk[cut:]
+        if b"\r" in block:
+            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        yield line, block.removeprefix(codecs.BOM_UTF8)
+        line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
 def _chunks(path: Path, encoding: str | None, size: int) -> Iterator[bytes]:

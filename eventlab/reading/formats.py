@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +19,18 @@ from eventlab.reading.files import is_workbook, magic, text_blocks
 from eventlab.reading.json_lines import json_table
 from eventlab.reading.native import metadata_of, saved_metadata, stored_rows
 from eventlab.reading.options import Options
-from eventlab.reading.table import BATCH_ROWS, SAMPLE_ROWS, Batch, Table, as_text, distinct_names
+from eventlab.reading.table import (
+    BATCH_ROWS,
+    SAMPLE_ROWS,
+    Batch,
+    Integers,
+    Table,
+    as_text,
+    distinct_names,
+    text_cells,
+)
 from eventlab.runtime.progress import spans, task
 from eventlab.text import counted
-
-#: A spreadsheet keeps 15 digits of a number.
-_LARGEST_IN_SHEET = 1e15
 
 
 def file_table(path: Path, options: Options) -> Table | None:
@@ -45,9 +51,9 @@ def file_table(path: Path, options: Options) -> Table | None:
             f"{path.name} is not UTF-8 text, Parquet or a workbook. "
             "If it is a spreadsheet's 'Unicode text', give --encoding utf-16."
         )
-    if re.match(rb'\s*\{[ \t]*"', top):
+    if re.match(rb'\s*(.*\n){0,3}[ \t]*\{[ \t]*"[^"\n]*"\s*:', top) and top.lstrip()[:1] != b"[":
         return json_table(path, top, options)
-    if re.match(rb'\s*(\[\s*[{\[]|\{\s*"|<[?!a-z]+[ >])', top):
+    if re.match(rb'\s*(\[\s*[{\[]|\{\s*"|<(\?xml|!DOCTYPE|html))', top):
         raise EventlabError(
             f"{path.name} is a JSON or XML document, not a table. "
             "Save it as CSV, or as JSON Lines with one object to a line."
@@ -70,10 +76,10 @@ def _sliced_table(
         frame.columns = list(columns)
         return Batch(frame, lambda row: f"{name}, row {first_row + start + row}")
 
-    def batches(needed: Collection[str], integers: Collection[str]) -> Iterator[Batch]:
+    def batches(needed: Collection[str], integers: Integers) -> Iterator[Batch]:
         return (part(needed, *span) for span in spans(length, f"Reading {name}", BATCH_ROWS))
 
-    return Table(name, part(names, 0, min(length, SAMPLE_ROWS)).frame, batches)
+    return Table(name, names, lambda: part(names, 0, min(length, SAMPLE_ROWS)).frame, batches)
 
 
 def _frame_table(name: str, frame: pl.DataFrame, names: list[str], first_row: int = 1) -> Table:
@@ -121,22 +127,14 @@ def log_table(log: EventLog) -> Table:
 
 def _column(cells: Any) -> pl.Series:
     """Cells of one type as they are, and mixed ones as text."""
-    try:
-        column = pl.from_pandas(cells) if hasattr(cells, "iloc") else pl.Series(cells)
-        if column.dtype != pl.Object:
-            return column
-    except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
-        pass
-
-    def text(cell: Any) -> Any:
-        if isinstance(cell, list | tuple) or getattr(cell, "ndim", 0):
-            return [text(each) for each in cell]
-        missing = cell is None or (
-            not isinstance(cell, str) and str(cell) in ("nan", "NaT", "<NA>")
-        )
-        return None if missing else str(cell)
-
-    return pl.Series([text(cell) for cell in cells])
+    if hasattr(cells, "dtype") and cells.dtype != object:
+        with suppress(TypeError, ValueError, NotImplementedError, pl.exceptions.PolarsError):
+            return pl.Series(pl.from_pandas(cells) if hasattr(cells, "iloc") else cells)
+    cells = list(cells)
+    if {type(cell) for cell in cells} - {type(None)} in ({int}, {float}):
+        with suppress(TypeError, OverflowError):
+            return pl.Series(cells)
+    return text_cells(cells)
 
 
 def _pandas_table(data: Any, name: str) -> Table:
@@ -161,10 +159,12 @@ def _first_line(error: BaseException) -> str:
 
 
 @contextmanager
-def _undamaged(path: Path, *errors: type[BaseException]) -> Iterator[None]:
+def _undamaged(
+    path: Path, kind: type[BaseException] = pl.exceptions.PanicException
+) -> Iterator[None]:
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, *errors) as error:
+    except (pl.exceptions.PolarsError, OSError, kind) as error:
         raise EventlabError(
             f"{path.name} is cut off or damaged ({_first_line(error)}). Get a whole copy of it."
         ) from error
@@ -200,35 +200,37 @@ def _sheet_table(path: Path, options: Options) -> Table | None:
         book = fastexcel.read_excel(path.read_bytes())
         if options.sheet and options.sheet not in book.sheet_names:
             raise unknown_name("sheet", options.sheet, book.sheet_names)
-        for title in [options.sheet] if options.sheet else book.sheet_names:
-            sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
-            if sheet.height:
-                break
-        else:
+        sheets = [
+            book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
+            for title in ([options.sheet] if options.sheet else book.sheet_names)
+        ]
+        if not (sheets := [each for each in sheets if each.height]):
             return None
+        sheet = max(sheets, key=lambda each: each.height * each.width)
         text = sheet.to_polars()
         cells = ([(cell or "").strip() for cell in row] for row in text.head(200).rows())
         rows = [Row(row, at, at + 1) for at, row in enumerate(cells) if any(row)]
         header, first = find_header(rows, text.width, path.name, options)
         skip = rows[first].start if first < len(rows) else len(text)
-        # As text, a number that has lost digits looks whole. Keep such columns as floats.
-        typed = book.load_sheet(title, header_row=None, skip_rows=skip, schema_sample_rows=None)
-        lossy = [
-            column
-            for column in (typed.to_polars() if skip < len(text) else [])
-            if column.dtype.is_float() and (column.abs() >= _LARGEST_IN_SHEET).any()
-        ]
-    frame = text[skip:].with_columns(lossy)
+        frame = text[skip:]
+        for column in frame.get_columns():
+            if column.str.contains(r"^-?\d{16,}$").any():
+                # Text keeps its digits, and a number only 15. Spell that so that it shows.
+                [typed] = book.load_sheet(
+                    sheet.name, header_row=None, skip_rows=skip, use_columns=[column.name],
+                    schema_sample_rows=None,
+                ).to_polars()  # fmt: skip
+                if typed.dtype.is_float():
+                    spelled = [None if each is None else f"{each:.14E}" for each in typed]
+                    frame = frame.with_columns(pl.Series(column.name, spelled, pl.String))
     table = _frame_table(path.name, frame, header.cells if header else [""] * text.width, skip + 1)
     filled = pl.select(pl.any_horizontal(as_text(each).is_not_null() for each in frame)).to_series()
-    whole = table.batches
-    table.batches = lambda *columns: (
-        batch.filter(filled[at * BATCH_ROWS : (at + 1) * BATCH_ROWS])
-        for at, batch in enumerate(whole(*columns))
-    )
-    table.sample, table.header = table.sample.filter(filled[:SAMPLE_ROWS]), header is not None
+    table = table.adjusted(lambda batch, start: batch.filter(filled.slice(start, len(batch.frame))))
+    table.header = header is not None
     if titles := first - (header is not None):
         table.remarks.append(f"Passed over {counted(titles, 'row')} above the data.")
-    if len(book.sheet_names) > 1 and not options.sheet:
-        table.remarks.append(f"Read the sheet {title!r}. Choose another with --sheet.")
+    if len(sheets) > 1:
+        table.remarks.append(
+            f"Read only {sheet.name!r}, the largest of {len(sheets)} sheets. --sheet picks another."
+        )
     return table

@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from contextvars import copy_context
 from dataclasses import replace
-from itertools import chain
+from functools import partial
+from itertools import chain, dropwhile
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,11 @@ class Gathering:
     def __init__(self, tables: Callable[[], Iterator[Table]], name: str, options: Options) -> None:
         self.options, self.remarks = options, list[str]()
         conditions = parse_conditions(options.where)
-        found = (table for table in tables() if len(table.sample))
+
+        def from_first_rows() -> Iterator[Table]:
+            return dropwhile(lambda table: not len(table.sample), tables())
+
+        found = from_first_rows()
         if (first := next(found, None)) is None:
             raise EventlabError(f"{name} has no events: it has no rows.")
         self.first, self.layout = first, find_layout(first, options, self.remarks)
@@ -50,7 +55,7 @@ class Gathering:
             with suppress(Reread):
                 self.entries = self._gather(remaining)
                 break
-            remaining = (table for table in tables() if len(table.sample))
+            remaining = from_first_rows()
 
     def _gather(self, tables: Iterator[Table]) -> Entries:
         exact = bool(self.first.saved)
@@ -75,20 +80,23 @@ class Gathering:
         tested = [each.column for each in self.conditions]
         roles = [*layout.nodes, *layout.time, *layout.group, *filter(None, [layout.type])]
         needed = list(dict.fromkeys(roles + tested))
-        whole = [*layout.group, *([] if layout.listed else layout.nodes)]
-        whole += layout.time if self.clock and not self.clock.textual else ()
-        integers = [name for name in whole if _holds_integers(self.first.sample[name])]
+        spelled = dict.fromkeys(layout.time if self.clock and not self.clock.textual else (), False)
+        spelled |= dict.fromkeys([*layout.group, *([] if layout.listed else layout.nodes)], True)
+        integers = {n: each for n, each in spelled.items() if _holds_integers(self.first.sample[n])}
         for table in tables:
             own, before = self._own_names(table, needed), rows
-            for batch in table.batches(list(own.values()), [own[name] for name in integers]):
+            if not own:
+                continue
+            hints = {own[name]: each for name, each in integers.items()}
+            for batch in table.batches(list(own.values()), hints):
                 frame = pl.DataFrame({name: batch.frame[own[name]] for name in needed})
                 rows += len(frame)
                 yield Batch(frame, batch.place), before
             self.remarks += table.remarks
 
     def _own_names(self, table: Table, needed: list[str]) -> dict[str, str]:
-        """What a later table calls the columns of the first."""
-        ours, theirs = self.first.sample.columns, table.sample.columns
+        """What a later table calls the columns of the first. An empty one need not match."""
+        ours, theirs = self.first.columns, table.columns
         if table.undirected != self.first.undirected:
             raise EventlabError(
                 f"Only one of {self.first.name} and {table.name} is directed. Read them apart."
@@ -100,6 +108,8 @@ class Gathering:
                 return found
         elif len(ours) == len(theirs):
             return {name: theirs[ours.index(name)] for name in needed}
+        if not len(table.sample):
+            return {}
         raise EventlabError(
             f"{table.name} has other columns than {self.first.name}. "
             "Give a quoted glob that matches only the files of one log."
@@ -179,9 +189,9 @@ def _ahead(items: Iterator[Any]) -> Any:
     if thread_count() == 1:
         yield from items
         return
-    context = copy_context()
+    fetch = partial(copy_context().run, lambda: next(items, None))
     with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(context.run, next, items, None)
+        coming = pool.submit(fetch)
         while (item := coming.result()) is not None:
-            coming = pool.submit(context.run, next, items, None)
+            coming = pool.submit(fetch)
             yield item

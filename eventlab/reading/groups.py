@@ -141,7 +141,7 @@ def to_events(
 
     if unused is None:
         unused = np.repeat(kept == 0, sizes)
-    last = int(bounds[min(len(sizes), ends.searchsorted(total) + 1)])
+    last = int(bounds[min(len(sizes), int(ends.searchsorted(total)) + 1)])
     entries.keep_range("after_head", 0, last if total < ends[-1] else len(entries))
     entries.drop("not_sampled", lambda part: unused[part])
     return {name: column.finish() for name, column in events.items()}

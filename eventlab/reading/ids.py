@@ -34,8 +34,8 @@ class Ids:
 
     def __init__(self, exact: bool = False, small: int | None = None) -> None:
         self.exact = exact
-        #: How many spellings were floats, such as 7.0.
-        self.floats = 0
+        #: How many spellings were floats, such as 7.0, and how many were another id's double.
+        self.floats = self.look_alikes = 0
         # Codes below `_small` are integer ids; the others count the spellings in `_labels`.
         self._small = small
         self._labels: list[pl.Series] = []
@@ -136,7 +136,17 @@ class Ids:
         if len(floats) and not text.str.contains(_FRACTION).any():
             self.floats = len(floats)
             text = text.scatter(floats, whole_floats(text.gather(floats)))
-        return text
+        return self._merge_look_alikes(text)
+
+    def _merge_look_alikes(self, text: pl.Series) -> pl.Series:
+        """One spelling for ids that differ only in how an accent or a space is encoded."""
+        foreign = (text.str.len_bytes() != text.str.len_chars()).arg_true()
+        usual = text.gather(foreign).str.normalize("NFC").str.replace_all("\u00a0", " ")
+        if not (unusual := usual != text.gather(foreign)).any():
+            return text
+        merged = unusual & usual.is_in(text.implode())
+        self.look_alikes = int(merged.sum())
+        return text.scatter(foreign.filter(merged), usual.filter(merged))
 
     def labels(self, codes: np.ndarray) -> pl.Series:
         """The id of each code: integers if all are, or else text."""

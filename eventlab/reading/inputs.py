@@ -78,17 +78,9 @@ class Input:
 def _rows_table(rows: Rows, name: str) -> Table:
     table = memory_table(rows.table, name)
     table.standard, table.undirected = True, rows.undirected
-    if places := rows.places:
-        plain = table.batches
-
-        def batches(*columns: Any) -> Iterator[Batch]:
-            start = 0
-            for batch in plain(*columns):
-                yield Batch(batch.frame, lambda row, start=start: places[start + row])  # type: ignore[misc]
-                start += len(batch.frame)
-
-        table.batches = batches
-    return table
+    if not rows.places:
+        return table
+    return table.adjusted(lambda batch, at: Batch(batch.frame, lambda row: rows.places[at + row]))
 
 
 def applicable(log: Any, options: Options) -> tuple[dict[str, Any], list[str]]:
@@ -102,12 +94,12 @@ def applicable(log: Any, options: Options) -> tuple[dict[str, Any], list[str]]:
     if list(map(str, table.sample["time"])) == counts:  # A model's times and ids are its own.
         useless |= {"since", "until", "dedupe", "exclude_nodes", "where"}
     tested = {each.column.lower() for each in parse_conditions(options.where)}
-    if not tested <= set(table.sample.columns):
+    if not tested <= set(table.columns):
         useless.add("where")
-    if "group" not in table.sample.columns:
+    if "group" not in table.columns:
         useless |= {"links_per_group", "max_group_size"}
     if "by" in kept:
         kept["by"] = "type"
-        useless |= set() if "type" in table.sample.columns else {"by"}
+        useless |= set() if "type" in table.columns else {"by"}
     ignored = [name for name in kept if name in useless]
     return {name: value for name, value in kept.items() if name not in useless}, ignored

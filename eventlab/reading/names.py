@@ -1,6 +1,7 @@
 """What the usual names of columns mean."""
 
 import re
+from functools import lru_cache
 
 #: Names that go together, as source and target.
 PAIRS = [
@@ -30,6 +31,7 @@ _MEASURE = re.compile(
 _FILLER = re.compile(r"(?<=.)(node|user|screen)?(id|name|number|no|node|user|address)$")
 
 
+@lru_cache(1 << 10)
 def key(name: str) -> str:
     """A name without its case, punctuation or unit.
 

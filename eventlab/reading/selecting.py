@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import re
-from decimal import Decimal, InvalidOperation
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from eventlab.errors import EventlabError
-from eventlab.reading.dates import ORDERS, read_dates, read_pattern
+from eventlab.reading.dates import ORDERS, read_dates, read_pattern, ticks_per_second
 from eventlab.reading.entries import Entries, run_starts
 from eventlab.reading.epochs import epoch_unit
 from eventlab.reading.options import Options
@@ -41,42 +42,46 @@ def _bound(text: str, option: str, time: np.ndarray, dtype: np.dtype, spelling: 
     """The first moment of `text` for --since, or its last for --until, in the log's own unit."""
     last = option == "--until"
     if dtype.kind == "M":
-        per_second = int(np.timedelta64(1, "s") / np.timedelta64(1, np.datetime_data(dtype)[0]))
+        per_second = ticks_per_second(np.datetime_data(dtype)[0])
     else:
         per_second = epoch_unit(time[len(time) // 20], time[-1]) or 0
     is_year = bool(per_second and re.fullmatch(r"\d{4}", text))
-    try:
-        number = Decimal(text)
-    except InvalidOperation:
-        number = Decimal("nan")
-    if number.is_finite() and not is_year and (dtype.kind != "M" or number > 1e8):
-        if dtype.kind == "M":
-            number *= Decimal(per_second) / (epoch_unit(float(number), float(number)) or 1)
-        if dtype.kind == "f":
-            return float(number)
-        whole = number.to_integral_value("ROUND_FLOOR" if last else "ROUND_CEILING")
-        return int(max(-(2**63), min(whole, 2**63 - 1)))
+    if re.fullmatch(r"[-+]?\d+(\.\d*)?(e[-+]?\d\d?)?", text, re.I) and not is_year:
+        number = Fraction(text)
+        if dtype.kind != "M":
+            return _nearest(number, dtype, last)
+        if unit := epoch_unit(float(number), float(number)):
+            return _nearest(number * per_second / unit, dtype, last)
     if not per_second:
         raise EventlabError(
             f"{option} {text}: this log's times are plain numbers, from {time[0]} to {time[-1]}. "
             "Give such a number."
         )
-    microseconds = _moment(text, option, spelling, last)
-    if dtype.kind == "f":
-        return (microseconds + last / 2) * per_second / 10**6
-    ticks = ((microseconds + last) * per_second - 1) // 10**6 + (not last)
-    return max(-(2**63), min(ticks, 2**63 - 1))
+    ticks = Fraction(_moment(text, option, spelling, last) * per_second, 10**9)
+    return _nearest(ticks, dtype, last)
+
+
+def _nearest(ticks: Fraction, dtype: np.dtype, last: bool) -> float:
+    if dtype.kind != "f":
+        return max(-(2**63), min(math.floor(ticks) if last else math.ceil(ticks), 2**63 - 1))
+    # The last nanosecond of a day must not round up into the next.
+    rounded_up = last and float(ticks).is_integer() and float(ticks) > ticks
+    return math.nextafter(float(ticks), -math.inf) if rounded_up else float(ticks)
 
 
 def _moment(text: str, option: str, spelling: str | None, last: bool) -> int:
+    """The first or last nanosecond of a date."""
     series = pl.Series([text])
     orders = [ORDERS[spelling]] if spelling in ORDERS else ["dmy", "mdy"]
     if re.fullmatch(r"(19|20)\d{6}", text):
         orders = ["ymd"]
-    readings = [read_dates(series, order, "us") for order in orders]
-    found = {each.values[0]: min(each.patterns) for each in readings if each.patterns}
+    readings = filter(lambda each: each.patterns, (read_dates(series, order) for order in orders))
+    found = {
+        each.values[0] * 10**9 // ticks_per_second(each.unit): min(each.patterns)
+        for each in readings
+    }
     if len(found) != 1 and spelling and "%" in spelling:
-        found = dict.fromkeys(read_pattern(series, spelling, "us").drop_nulls(), spelling)
+        found = dict.fromkeys(read_pattern(series, spelling, "ns").drop_nulls(), spelling)
     if len(found) != 1:
         raise EventlabError(
             f"Cannot read {option} {text}. Write it as 2021-02-28 or 2021-02-28T17:30."
@@ -86,8 +91,8 @@ def _moment(text: str, option: str, spelling: str | None, last: bool) -> int:
         return int(moment)
     units = {"%S": "s", "%M": "m", "%d": "D", "%m": "M", "%b": "M", "%B": "M", "%Y": "Y"}
     unit: Any = next((unit for mark, unit in units.items() if mark in pattern), "us")
-    following = np.datetime64(moment, "us").astype(f"datetime64[{unit}]") + 1
-    return int(following.astype("datetime64[us]").astype(np.int64)) - 1
+    following = np.datetime64(moment // 1000, "us").astype(f"datetime64[{unit}]") + 1
+    return 1000 * int(following.astype("datetime64[us]").astype(np.int64)) - 1
 
 
 def duplicates(entries: Entries, part: slice, directed: bool) -> np.ndarray:

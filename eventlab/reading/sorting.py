@@ -87,7 +87,7 @@ def _sort_on_disk(entries: Entries, keys: list[str]) -> None:
     def run(database: Any) -> None:
         database.register("entries", pa.RecordBatchReader.from_batches(schema, unsorted()))
         columns, order = (", ".join(f'"{name}"' for name in each) for each in (names, keys))
-        query = database.execute(f"SELECT {columns} FROM entries ORDER BY {order}, position")
+        query = database.sql(f"SELECT {columns} FROM entries ORDER BY {order}, position")
         done = 0
         for batch in query.to_arrow_reader(1 << 20):
             for name in names:

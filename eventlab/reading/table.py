@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -17,6 +18,7 @@ EMPTY = ["NA", "NaN", "nan", "NaT", "null", "NULL", "None", "\\N"]
 
 #: Says where a batch's row is, as in "calls.csv, line 12".
 Place = Callable[[int], str]
+Integers = Mapping[str, bool]
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,10 @@ class Table:
 
     Attributes:
         name: What messages call it.
-        sample: Its first rows. Columns without a name are named by their number from 1.
-        batches: Takes the columns that are needed, and those that may come as integers if
-            that changes no cell's spelling. It can be called again.
+        columns: Their names. One without a name is called by its number from 1.
+        first_rows: Gives the `sample`, which is wanted only of a log's first table.
+        batches: Takes the columns that are needed, and those that may come as integers, each
+            with whether its cells' spelling matters. It can be called again.
         header: Whether the columns have names.
         standard: Whether the columns are named for their roles, as a reader's are.
         undirected: Whether the format says that both ends act.
@@ -45,13 +48,32 @@ class Table:
     """
 
     name: str
-    sample: pl.DataFrame
-    batches: Callable[[Collection[str], Collection[str]], Iterator[Batch]]
+    columns: Sequence[str]
+    first_rows: Callable[[], pl.DataFrame]
+    batches: Callable[[Collection[str], Integers], Iterator[Batch]]
     header: bool = True
     standard: bool = False
     undirected: bool = False
     saved: dict[str, Any] | None = None
     remarks: list[str] = field(default_factory=list)
+
+    @cached_property
+    def sample(self) -> pl.DataFrame:
+        return self.first_rows()
+
+    def adjusted(self, adjust: Callable[[Batch, int], Batch]) -> Table:
+        """This table, with `adjust(batch, rows before it)` applied to every batch."""
+
+        def batches(needed: Collection[str], integers: Integers) -> Iterator[Batch]:
+            start = 0
+            for batch in self.batches(needed, integers):
+                yield adjust(batch, start)
+                start += len(batch.frame)
+
+        def first_rows() -> pl.DataFrame:
+            return adjust(Batch(self.sample, str), 0).frame
+
+        return replace(self, first_rows=first_rows, batches=batches)
 
 
 def distinct_names(names: Iterable[object]) -> list[str]:
@@ -75,6 +97,26 @@ def as_text(values: pl.Series) -> pl.Series:
     text = values.cast(pl.String).str.strip_chars()
     empty = text == ""
     return text.set(empty, None) if empty.any() else text
+
+
+def text_cells(values: Sequence[Any]) -> pl.Series:
+    """Python values of any kinds as text, or as lists of text if any is a list."""
+
+    def text(value: Any) -> str | None:
+        if value is None or isinstance(value, str):
+            return value
+        return None if str(value) in ("nan", "NaT", "<NA>") else str(value)
+
+    def is_list(value: Any) -> bool:
+        return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
+
+    kinds = {type(value): value for value in values}
+    if not any(map(is_list, kinds.values())):
+        return pl.Series(list(map(text, values)), dtype=pl.String)
+    # One text a row is built many times faster than one list a row.
+    lists = (value if is_list(value) else [value] for value in values)
+    joined = ["\0".join(text(each) or "" for each in items) or None for items in lists]
+    return pl.Series(joined, dtype=pl.String).str.split("\0")
 
 
 def shown(value: object) -> str:

@@ -10,13 +10,20 @@ import numpy as np
 import polars as pl
 
 from eventlab.errors import EventlabError
-from eventlab.reading.dates import ORDERS, Unit, has_zone, read_dates, read_pattern
+from eventlab.reading.dates import (
+    ORDERS,
+    Unit,
+    has_zone,
+    needs_nanoseconds,
+    read_dates,
+    read_pattern,
+)
 from eventlab.reading.epochs import epoch_unit
 from eventlab.reading.table import EMPTY, Place, as_text, shown
 
-_NUMBERS = ("number", "decimal-comma", "thousands")
+_NUMBERS = ("decimal-point", "decimal-comma")
 #: Readings that can fit the same text and mean different things.
-_RIVALS = (set(ORDERS), {"decimal-comma", "thousands"})
+_RIVALS = (set(ORDERS), set(_NUMBERS))
 #: Each type holds every value of the ones before it.
 _WIDENING = [pl.Int64, pl.Float64, pl.Datetime("ms"), pl.Datetime("us"), pl.Datetime("ns")]
 
@@ -37,8 +44,8 @@ class _Reading:
     """One way to read the column, and what it has found so far."""
 
     name: str
-    least: Any = np.inf
-    most: Any = -np.inf
+    least: float = np.inf
+    most: float = -np.inf
     #: A value that it reads otherwise than the reading in use does, and where that is.
     differs: str = ""
 
@@ -54,11 +61,11 @@ class Clock:
         in_digits = None if exact or time_format else dates_in_digits(sample)
         names = in_digits or [*_NUMBERS, *ORDERS]
         if time_format == "%s":
-            names = ["number"]
+            names = [_NUMBERS[0]]
         elif time_format:
             if time_format not in names and "%" not in time_format:
                 raise EventlabError(
-                    f"--time-format takes {', '.join(names[1:])}, or a pattern such as "
+                    f"--time-format takes {', '.join(names)}, or a pattern such as "
                     f"'%d/%m/%Y %H:%M'; got {time_format!r}."
                 )
             names = [time_format]
@@ -129,14 +136,22 @@ class Clock:
 
     def _accept(self, text: pl.Series, parsed: tuple[pl.Series, Any], place: Place) -> pl.Series:
         times, in_use = parsed[0], self._readings[0]
-        for reading in self._rivals():
+        numbers = in_use.name in _NUMBERS
+        # Digits alone mean the same under either reading of numbers.
+        rivals = self._rivals()
+        if numbers and rivals and not text.str.contains(r"[.,]").any():
+            rivals = []
+        for reading in rivals:
             other = times if reading is in_use else self._parse(text, reading.name)[0]
             if other.has_nulls():
                 self._readings.remove(reading)
                 continue
-            reading.least = min(reading.least, other.min())
-            reading.most = max(reading.most, other.max())
-            if not reading.differs and len(rows := (other != times).arg_true()):
+            reading.least = min(reading.least, cast(float, other.min()))
+            reading.most = max(reading.most, cast(float, other.max()))
+            differs = other != times
+            # 1.250 and 2.500 are in the same order either way; 900 and 2.500 are not.
+            harmless = numbers and differs.all()
+            if not reading.differs and not harmless and len(rows := differs.arg_true()):
                 reading.differs = f"{place(rows[0])}: {shown(text[rows[0]])}"
         return self._settle(*parsed, place)
 
@@ -152,9 +167,11 @@ class Clock:
     def _parse(self, text: pl.Series, reading: str) -> tuple[pl.Series, Any]:
         """The times under one reading and their type. A null marks a failure."""
         if reading in _NUMBERS:
+            if re.search(r"[:/]|\d-", text[0]):
+                return pl.Series([None], dtype=pl.Int64), pl.Int64
             return self._parse_numbers(text, reading)
         fine = self.dtype == pl.Datetime("ns") or (
-            cast(int, text.str.len_bytes().max()) > 24 and text.str.contains(r"[.,]\d{7}").any()
+            "%" in reading and needs_nanoseconds(text, reading)
         )
         unit: Unit = "ns" if fine else "us"
         if reading in ORDERS:
@@ -163,7 +180,7 @@ class Clock:
             dates = read_dates(text, ORDERS[reading], unit)
             if reading == self._readings[0].name and not dates.values.has_nulls():
                 self.patterns |= dates.patterns
-            return dates.values, pl.Datetime(unit)
+            return dates.values, pl.Datetime(dates.unit)
         try:
             pattern = reading.replace(".%f", "%.f").replace("%z", "%#z")
             return read_pattern(text, pattern, unit), pl.Datetime(unit)
@@ -172,14 +189,13 @@ class Clock:
             raise EventlabError(f"--time-format {reading!r} cannot be used. {cause}") from error
 
     def _parse_numbers(self, text: pl.Series, reading: str) -> tuple[pl.Series, Any]:
-        if reading == "decimal-comma":
-            text = _ungrouped(text, r"[. '\u00a0\u202f]", r",\d+").str.replace(",", ".")
-        elif reading == "thousands":
-            text = _ungrouped(text, r"[, '\u00a0\u202f]", r"\.\d+")
-        if not self._fine and "." not in text[0]:
+        if not self._fine and reading == _NUMBERS[0] and "." not in text[0]:
             whole = text.cast(pl.Int64, strict=False)
             if not whole.has_nulls():
                 return whole, pl.Int64
+        text = plain_numbers(text, reading)
+        if not self._fine and not (whole := text.cast(pl.Int64, strict=False)).has_nulls():
+            return whole, pl.Int64
         decimals = text.cast(pl.Float64, strict=False)
         decimals = decimals.set(~decimals.is_finite().fill_null(True), None)
         if decimals.has_nulls():
@@ -252,10 +268,19 @@ class Clock:
         return np.dtype(np.float64 if self.dtype == pl.Float64 else np.int64)
 
 
-def _ungrouped(text: pl.Series, mark: str, fraction: str) -> pl.Series:
-    """Numbers without their marks between thousands; null where one is not such a number."""
-    fits = text.str.contains(rf"^[-+]?(\d+|[1-9]\d{{0,2}}({mark}\d{{3}})+)({fraction})?$")
-    return text.str.replace_all(mark, "").set(~fits, None).fill_null("?")
+def plain_numbers(text: pl.Series, reading: str) -> pl.Series:
+    """Numbers with a decimal point and no marks between thousands, or null for other text.
+
+    >>> plain_numbers(pl.Series(["1.234,5", "1 000", "1.5"]), "decimal-comma").to_list()
+    ['1234.5', '1000', None]
+    """
+    if reading == "decimal-point" and not text.cast(pl.Float64, strict=False).has_nulls():
+        return text
+    point, mark = (".", ",") if reading == "decimal-point" else (",", ".")
+    marks = rf"[{mark} '\u00a0\u202f]"
+    number = rf"^[-+]?(\d+|[1-9]\d{{0,2}}({marks}\d{{3}})+)([{point}]\d+)?([eE][-+]?\d+)?$"
+    plain = text.str.replace_all(marks, "").str.replace(",", ".", literal=True)
+    return plain.set(~text.str.contains(number), None)
 
 
 def dates_in_digits(sample: pl.Series) -> list[str] | None:

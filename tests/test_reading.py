@@ -1,0 +1,398 @@
+"""Tables: dialects, headers, columns, ids and times."""
+
+import bz2
+import csv
+import gzip
+import io
+import json
+import lzma
+import subprocess
+import sys
+import zipfile
+from datetime import UTC, datetime, timedelta, timezone
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import xlsxwriter
+from helpers import shared, shared_json
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import eventlab
+from eventlab import EventlabError, read
+from eventlab.reading import delimited, files
+
+ROWS = [(7, 1, 1612252800), (9, 12, 1613638800), (9, 4, 1614546000), (1, 9, 1614549600)]
+EVENTS = [("7", "1"), ("9", "12"), ("9", "4"), ("1", "9")]
+
+
+def pairs(log):
+    return log.to_polars().select("source", "target").rows()
+
+
+def lines(pattern, rows=ROWS):
+    return "".join(pattern.format(*row, n=n) + "\n" for n, row in enumerate(rows))
+
+
+@pytest.fixture
+def text(tmp_path):
+    def call(content, name="log.csv", **options):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read(path, **options)
+
+    return call
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(files, "BLOCK", 64)
+
+
+def as_keywords(options):
+    words = iter(options)
+    return {
+        word[2:].replace("-", "_"): True if word == "--undirected" else next(words)
+        for word in words
+    }
+
+
+@pytest.mark.parametrize(("name", "case"), dict(shared_json("inputs/expected.json")).items())
+def test_awkward_files(name, case):
+    path, options = shared(f"inputs/{name}"), as_keywords(case.get("options", []))
+    if "error" in case:
+        with pytest.raises(EventlabError, match=case["error"]):
+            read(path, **options)
+        return
+    result = eventlab.measure(read(path, **options), only=["summary", "closure", "growth"])
+    for key, value in case["values"].items():
+        observable, estimate = key.split(".")
+        assert result[observable].estimates[estimate].value == pytest.approx(value, abs=1e-6)
+
+
+def test_enron_needs_no_options():
+    folder = shared("data/email-Enron")
+    sizes = np.loadtxt(folder / "email-Enron-nverts.txt", int)
+    log = read(folder)
+    assert len(log) == (sizes * (sizes - 1)).sum()
+    assert len(np.unique(log.group)) == (sizes > 1).sum()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        lines("{} {} {}"),
+        lines("{2}\t{0}\t{1}\tA\tB"),
+        lines("{0} {1} {n} {2}"),
+        lines("{0}\t{1} 1 {2}"),
+        lines("  {0}   {1} \t {2},5 "),
+        lines("{0}, {1}, {2}"),
+        lines('"{0}", "{1}", "{2}"'),
+        lines("{0}|{1}|{2}|"),
+        lines("{0} {1} 2021-02-0{n}1 10:00".replace("0{n}1", "1{n}")),
+        "from to time\n" + lines("{0} {1} 2021-02-1{n} 10:00"),
+        "sep=;\r\nFROM;To;Time (s)\r\n" + lines("{};{};{}\r"),
+        "Calls in 2021\n\n" + lines("{} {} {}"),
+        "Exported,2021-03-01,\n,,\ncaller,callee,when\n" + lines("{},{},{}") + ",,\n \n",
+        "# It's \"odd\n# ToNodeId\tFromNodeId\tTime\n" + lines("{1}\t{0}\t{2}") + "# End of file\n",
+        "#dst,src,ts\n" + lines("{1},{0},{2}"),
+        ",0,1,2\n" + lines("{n},{0},{1},{2}"),
+        "0,1,2\n" + lines("{},{},{}"),
+        '"from" "to" "time"\n' + lines('"1{n}" {0} {1} {2}'),
+        "callee_id,caller_id,source,date,time\n" + lines("{1},{0},app,2021-02-1{n},0{n}:00"),
+        "who,whom,at,duration\n" + lines("{0},{1},{2},{n}"),
+        "Source Node Target Node Time\n" + lines("{} {} {}"),
+        lines("{},{},{}").replace("\n", "\r"),
+        "\ufeffsrc,dst\n7,1\n9,12\n\ufeffsrc,dst\n9,4\n1,9\n\x1a",
+        "from\tto\ttext\n" + lines('{0}\t{1}\t"Hi" said the 5" disk'),
+        "from,to,text\n" + lines('{0},{1},"one\n# two, ""three""\n"'),
+        lines('{{"user": {{"id": {0}}}, "mention": "{1}", "ts": {2}}}'),
+    ],
+)
+@pytest.mark.parametrize("block", [40, files.BLOCK])
+def test_layouts(text, content, block, monkeypatch):
+    monkeypatch.setattr(files, "BLOCK", block)
+    log = text(content)
+    assert pairs(log) == EVENTS
+    assert log.origin.record["rows"] == 4
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("#a,b,1\nb,#a,2\n", [("#a", "b"), ("b", "#a")]),
+        ("#a b\nb #a\n", [("#a", "b"), ("b", "#a")]),
+        ("Ann,Bo\nCy,Di\n", [("Ann", "Bo"), ("Cy", "Di")]),
+        ("u v\nv w\nw u\n", [("u", "v"), ("v", "w"), ("w", "u")]),
+        ("voicemail,2\n2,3\n3,4\n", [("voicemail", "2"), ("2", "3"), ("3", "4")]),
+        ("x^,b\nb,c\n", [("x^", "b"), ("b", "c")]),
+        ("0 1\n1 2\n", [("0", "1"), ("1", "2")]),
+        ("0 1 2\n1 2 3\n0 1 5\n", [("0", "1"), ("1", "2"), ("0", "1")]),
+        ("i,j\n1.0,1.5\n1,1.0\n", [("1.0", "1.5"), ("1", "1.0")]),
+        ("i,j\n1e+05,7.0\n7,100000\n", [("100000", "7"), ("7", "100000")]),
+        ("i,j\nJose\u0301,a b\nJos\u00e9,a\u00a0b\n", [("Jos\u00e9", "a b")] * 2),
+    ],
+)
+def test_first_rows_and_ids(text, content, expected):
+    assert pairs(text(content)) == expected
+
+
+@pytest.mark.parametrize(
+    "odd", ["007", "+7", "-0", " 07", '"07"', "-7", "9" * 20, "Ann", str(2**40)]
+)
+def test_an_odd_id_far_below_integers_is_its_own_node(text, small_blocks, monkeypatch, odd):
+    monkeypatch.setattr(delimited, "SAMPLE_BYTES", 64)
+    log = text("src,dst\n" + "7,0\n" * 300 + f"{odd},7\n0, 7.0 \n" + "7,0\n" * 50)
+    assert log.ids.to_list() == ["7", "0", odd.strip('" ')]
+    assert pairs(log)[300:302] == [(odd.strip('" '), "7"), ("0", "7")]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no events"),
+        ("a b 3\nb c 1\nc a 2\n", "aggregated"),
+        ("1 2 9\n2 3 4\n3 1 1\n", "aggregated"),
+        ("source,target,weight\n1,2,1\n2,3,2\n", "aggregated"),
+        ("paper,author,year\np1,Ann,2001\np1,Bo,2001\n", "--members author"),
+        ("from_id,from_name,to_id\n1,a,2\n", "--source"),
+        ("i,j,day,time\n1,2,1,930\n2,3,2,800\n", "--time"),
+        ("i,j,time\n1,2,23:00\n2,3,01:00\n", "line 2.*no date"),
+        ("i,j,time\n1,2,2021-02-01 10:00 EST\n", "line 2.*--time-format"),
+        ("i,j,time\n1,2,13/02/2021\n\n2,3,02/13/2021\n", "line 4"),
+        ("i,j,time\n1,2,21/02/03\n2,3,21/02/28\n", "year-first"),
+        ("i,j,time\n1,2,900\n2,3,1.200\n", "decimal-comma"),
+        ("i,j,time\n1,2,1612252800\n2,3,1612252700000\n", "mixes units"),
+        ("i,j,time\n1,2,inf\n", "line 2"),
+        ("i,j\n1,2\n4.47912E+11,2\n", "line 3.*lost digits"),
+        ("i,j\n1,2\n9007199254740992.0,2\n", "line 3.*lost digits"),
+        ("i,j,t\na,b,1\nb,c,2\nCruz, F.,c,3\n", "line 4: 4 cells"),
+        ('i,j,t\na,b,1\n"b,c,2\nc,"d",3\n', "line 3.*quote"),
+        ('i,j,t\na,b,1\n"b,c,2\nc,d,3\nd",e,4\n', "line 3.*quote"),
+        ('i,j,note,t\na,b,"x\ny",1\nb,c,,soon\n', "line 4.*soon"),
+        ("node1,node2\nAnn,Bo\n", "--header|--source"),
+        ('{"i": 1, "j": 2}\n\n{"i": 2, "j"\n', "line 3"),
+        ('[{"i": 1, "j": 2}]', "JSON Lines"),
+        ("i,j\n1,2\n".encode("utf-16"), "--encoding utf-16"),
+        (b"PAR1 and no more", "damaged"),
+        (b"PK\x03\x04 and no more", "damaged"),
+    ],
+)
+def test_refusals(text, content, message):
+    with pytest.raises(EventlabError, match=message):
+        text(content)
+
+
+def test_an_endless_line_is_refused(text, monkeypatch):
+    monkeypatch.setattr(files, "LONGEST_ROW", 1 << 20)
+    with pytest.raises(EventlabError, match="line 3: the line is over 1 MB"):
+        text(gzip.compress(b"i,j\n1,2\n" + b"x" * (1 << 23)))
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["2021-02-03", "2021-02-03T04:05", "2021-02-03 04:05:06.5"],
+         ["2021-02-03", "2021-02-03T04:05", "2021-02-03T04:05:06.5"]),
+        (["2021-02-03T04:05:06.25+01:00", "2021-02-03T04:05:06Z", "2021-02-03T04:05:06.75-02:30"],
+         ["2021-02-03T03:05:06.25", "2021-02-03T04:05:06", "2021-02-03T06:35:06.75"]),
+        (["2021-02-03 04:05:06"] * 4 + ["2021-02-03 04:05:06.000000007"],
+         ["2021-02-03T04:05:06"] * 4 + ["2021-02-03T04:05:06.000000007"]),
+        (["1/2/2021"] * 9 + ["1/13/2021 5:06 pm"], ["2021-01-02"] * 9 + ["2021-01-13T17:06"]),
+        (["01.02.21"] * 9 + ["13.02.21"], ["2021-02-01"] * 9 + ["2021-02-13"]),
+        (["Mon, 14 May 2001 16:39:00 -0700 (PDT)", "3-Feb-21", "March 4, 2021"],
+         ["2001-05-14T23:39", "2021-02-03", "2021-03-04"]),
+        (["2019"] * 9 + ["2019-05"], ["2019-01-01"] * 9 + ["2019-05-01"]),
+        (["20210203", "20210301"], ["2021-02-03", "2021-03-01"]),
+        (["28022021", "01032021"], ["2021-02-28", "2021-03-01"]),
+        (["1612252800"] * 9 + ["1612252800.000000001"],
+         ["2021-02-02T08:00"] * 9 + ["2021-02-02T08:00:00.000000001"]),
+        (["1612252800000000001.0", "1612252800000000002.0"],
+         ["2021-02-02T08:00:00.000000001", "2021-02-02T08:00:00.000000002"]),
+        (["1"] * 20 + ["1,5", " 2 "], [1.0] * 20 + [1.5, 2.0]),
+        (["900", "1,200", "1,200,300"], [900, 1200, 1200300]),
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("block", [40, files.BLOCK])
+def test_times(text, cells, expected, block, monkeypatch):
+    monkeypatch.setattr(files, "BLOCK", block)
+    log = text("source;target;time\n" + "".join(f"a;b;{cell}\n" for cell in cells))
+    expected = np.array(expected, "datetime64[ns]" if isinstance(expected[0], str) else None)
+    assert log.time.dtype.kind == expected.dtype.kind
+    assert (log.time == expected).all()
+
+
+def test_options_settle_what_is_ambiguous(text):
+    content = "a,b,01/02/2021\nb,c,02/01/2021\n"
+    assert pairs(text(content, time_format="day-first"))[0] == ("b", "c")
+    assert pairs(text(content, time_format="%m/%d/%Y"))[0] == ("a", "b")
+    assert pairs(text(content, source=2, target=1, time="none")) == [("b", "a"), ("c", "b")]
+    assert pairs(text("x:y\nÉ:b\n".encode("utf-16"), sep=":", encoding="utf-16", header=False)) == [
+        ("x", "y"),
+        ("É", "b"),
+    ]
+    with pytest.raises(EventlabError, match="Did you mean 'member_sep'"):
+        text(content, membersep=";")
+    with pytest.raises(EventlabError, match="Did you mean 'caller'"):
+        text("caller,callee\n1,2\n", source="caler")
+
+
+def zipped(data):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("logs/log.csv", data)
+        archive.writestr("__MACOSX/logs/._log.csv", "")
+    return packed.getvalue()
+
+
+PACKERS = [
+    gzip.compress,
+    bz2.compress,
+    lzma.compress,
+    zipped,
+    lambda data: pa.compress(data, "zstd", asbytes=True),
+]
+
+
+@pytest.mark.parametrize("pack", PACKERS)
+def test_archives_whole_and_cut_off(text, pack):
+    packed = pack(lines("{} {} {}").encode())
+    assert pairs(text(packed)) == EVENTS
+    with pytest.raises(EventlabError, match=r"log\.csv is cut off"):
+        text(packed[:-9])
+
+
+IDS = ["7", "007", "+7", "1e3", "NA", "nan", "null", "Ann", "ann", "#tag", "Zoë", "1" * 20, "0"]
+SPACED_IDS = ["Cruz, F.", 'Bo "B" Eng', "a;b|c"]
+SPELLINGS = [
+    lambda moment, rng: str(int(moment.timestamp())),
+    lambda moment, rng: str(int(moment.timestamp()) * 10**9 + 17),
+    lambda moment, rng: f"{moment.timestamp():.2f}",
+    lambda moment, rng: f"{moment.timestamp():.1f}".replace(".", ","),
+    lambda moment, rng: moment.astimezone(
+        timezone(timedelta(hours=rng.randint(-9, 9)))
+    ).isoformat(),
+    lambda moment, rng: f"{moment:%d.%m.%Y %H:%M}",
+    lambda moment, rng: f"{moment:%m/%d/%Y %I:%M:%S %p}",
+    lambda moment, rng: f"{moment:%a %b %d %H:%M:%S +0000 %Y}",
+]
+
+
+@settings(max_examples=120)
+@given(st.randoms(use_true_random=True))
+def test_random_logs_in_random_dialects_read_back_equal(tmp_path_factory, rng):
+    sep, header = rng.choice(",;\t| "), rng.random() < 0.6
+    ids = rng.choice([list(map(str, range(12))), IDS, IDS + SPACED_IDS])
+    spell, start = rng.choice(SPELLINGS), datetime(2021, 1, 20, tzinfo=UTC)
+    events = [
+        (start + timedelta(hours=7 * rng.randrange(100)), rng.choice(ids), rng.choice(ids))
+        for _ in range(rng.randint(30, 60))
+    ]
+    columns = rng.choice(["tuv", "uvt", "uvwt"] + ["vwut", "wtuv"] * header)
+    names = {"t": "Timestamp", "u": rng.choice(["src", "FROM"]), "v": "to", "w": "weight"}
+    out, end = io.StringIO(newline=""), rng.choice(["\n", "\r\n", "\r"])
+    out.write(rng.choice(["", "\ufeff"]) + rng.choice(["", "% a note" + end, "Calls" + 2 * end]))
+    quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+    writer = csv.writer(out, delimiter=sep, lineterminator=end, quoting=quoting)
+    writer.writerows([[names[each] for each in columns]] * header)
+    for moment, source, target in events:
+        cells = {"t": spell(moment, rng), "u": source, "v": target, "w": rng.randint(1, 3)}
+        writer.writerow([cells[each] for each in columns])
+        out.write(end * (rng.random() < 0.05))
+    path = tmp_path_factory.mktemp("dialect") / "log"
+    path.write_bytes(rng.choice([bytes, bytes, *PACKERS])(out.getvalue().encode()))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(files, "BLOCK", rng.choice([500, 1 << 20]))
+        log = read(path)
+    events.sort(key=lambda event: event[0])
+    assert pairs(log) == [(one, other) for _, one, other in events if one != other]
+    record = log.origin.record
+    assert record["rows"] == len(events) == record["kept"] + sum(record["dropped"].values())
+
+
+def test_tables_in_memory():
+    frame = pd.DataFrame(ROWS, columns=["from", "to", "time"])
+    dated = frame.set_index(pd.to_datetime(frame.time, unit="s", utc=True).rename(None))
+    for table in (
+        frame,
+        frame.astype({"to": float}),
+        frame.astype({"from": "category"}).assign(to=[1, "12", 4.0, " 9"], junk=[{}, [], 1, None]),
+        dated.drop(columns="time")[::-1],
+        pd.DataFrame(ROWS),
+        pl.from_pandas(frame),
+        pl.from_pandas(frame).lazy(),
+        pa.Table.from_pandas(frame),
+        frame.to_dict("list"),
+        np.array(ROWS),
+        ROWS,
+    ):
+        assert pairs(read(table)) == EVENTS
+    gaps = read(pd.DataFrame({"i": [1, None, 2], "j": ["a", "b", None]}))
+    assert gaps.origin.record["dropped"]["missing_node"] == 2
+    with pytest.raises(EventlabError, match=r"row 2.*lost digits"):
+        read(pd.DataFrame({"i": [1, 1e17], "j": [2, 3]}))
+
+
+def test_workbooks(tmp_path):
+    def book(*rows):
+        with xlsxwriter.Workbook(
+            tmp_path / "a.xlsx", {"default_date_format": "d/m/yy h:mm"}
+        ) as file:
+            file.add_worksheet("Notes").write(0, 0, "By hand")
+            sheet = file.add_worksheet("Calls")
+            for at, row in enumerate([["Calls"], [], ["From", "To", "Date", "Time"], *rows]):
+                sheet.write_row(at, 1, row)
+        return tmp_path / "a.xlsx"
+
+    day, late, early = datetime(2021, 2, 3), *(datetime(1, 1, 1, h).time() for h in (10, 9))
+    log = read(book([7, "007", day, late], [], ["NA", "7", day, early]))
+    assert pairs(log) == [("NA", "7"), ("7", "007")]
+    assert log.time[0] == np.datetime64("2021-02-03T09:00")
+    assert log.origin.record["rows"] == 2
+    with pytest.raises(EventlabError, match=r"row 4.*lost digits"):
+        read(book([1234567890123456, 2, day, late]))
+
+
+def test_json_numbers_lose_no_digit(text):
+    rows = [f'{{"i": {10**25 + n}, "j": 7.0, "t": 1612252800.00000000{2 - n}}}' for n in (0, 1)]
+    assert pairs(text("\n".join(rows))) == [(str(10**25 + n), "7") for n in (1, 0)]
+
+
+def test_folders_and_globs(tmp_path):
+    (tmp_path / "day-10.csv").write_text("TO,FROM\n4,9\n9,1\n")
+    (tmp_path / "day-2.csv").write_text("from,to\n7,1\n9,12\n")
+    (tmp_path / "day-3.csv").write_text("")
+    (tmp_path / "README.txt").write_text("Two days of calls.\n")
+    for log in (tmp_path, tmp_path / "day-*.csv"):
+        assert pairs(read(log)) == EVENTS
+        assert str(tmp_path) not in json.dumps(read(log).origin.record)
+    (tmp_path / "people.csv").write_text("id,age\n7,30\n")
+    with pytest.raises(EventlabError, match=r"people\.csv has other columns"):
+        read(tmp_path)
+    with pytest.raises(EventlabError, match="no such file"):
+        read(tmp_path / "night-*.csv")
+
+
+def test_standard_input_leaves_no_scratch(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    piped = io.BytesIO(gzip.compress(lines("{} {} {}").encode()))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(piped))
+    assert pairs(read("-")) == EVENTS
+    assert not list(tmp_path.iterdir())
+
+
+def test_imports_stay_light(tmp_path):
+    (tmp_path / "a.csv").write_text("source,target,time\n" + lines("{},{},{}"))
+    code = """if True:
+        import sys, eventlab.cli.reading, eventlab.writing
+        from eventlab import plugins, reading
+        [plugins.load("readers", name, reading.Reader) for name in plugins.names("readers")]
+        assert not {"numpy", "polars"} & sys.modules.keys()
+        reading.read(sys.argv[1])
+        assert not {"pandas", "pyarrow", "duckdb"} & sys.modules.keys()
+    """
+    subprocess.run([sys.executable, "-c", code, tmp_path / "a.csv"], check=True)

@@ -1,6 +1,6 @@
 """The models' speed and memory.
 
-python benchmarks/generators.py [urn] [extremes] [diffusion] [scaling]
+python benchmarks/generators.py [extremes] [urn] [diffusion] [scaling]
 
 A *unit* is the time of `default_rng().permutation(10**7)`: one random memory access an item.
 """
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numba
 import numpy as np
-from harness import EVENTLAB, best_seconds, print_header, print_row, python, run
+from harness import EVENTLAB, best_seconds, print_header, print_row, python, race
 
 from eventlab import generate
 
@@ -38,25 +38,22 @@ def urn():
 
 
 def extremes():
-    print_header("urn run", "units", "Python, MB", "to Parquet: units", "MB", "target")
+    """A child's peak memory is never below its parent's, so this runs first, and small."""
+    print_header("urn run", "Python, with start-up", "command, to Parquet", "target")
     for strategy, rho, nu, events, target in [
         ("asw", 21, 7, 5 * 10**7, "15 units, 1,500 MB"),
         ("ssw", 6, 15, 10**6, "450 MB"),
     ]:
         options = {"strategy": strategy, "rho": rho, "nu": nu, "events": events}
-        units = seconds("urn", **options) / unit()
-        alone = run(python(f"import eventlab; eventlab.generate('urn', **{options})"))
+        typed = [f"--{name}={value}" for name, value in options.items()]
         with tempfile.TemporaryDirectory() as folder:
-            typed = [f"--{name}={value}" for name, value in options.items()]
-            whole = run([*EVENTLAB, "generate", "urn", *typed, "-o", Path(folder, "log.parquet")])
-        print_row(
-            f"{strategy}, {rho}, {nu}, {events:,} events",
-            f"{units:.1f}",
-            f"{alone.megabytes:,.0f}",
-            f"{whole.seconds / unit():.1f}",
-            f"{whole.megabytes:,.0f}",
-            target,
-        )
+            commands = {
+                "python": python(f"import eventlab; eventlab.generate('urn', **{options})"),
+                "command": [*EVENTLAB, "generate", "urn", *typed, "-o", Path(folder, "a.parquet")],
+            }
+            costs, one = race(commands, rounds=2).values(), unit()
+        cells = [f"{cost.seconds / one:.1f} units, {cost.megabytes:,.0f} MB" for cost in costs]
+        print_row(f"{strategy}, {rho}, {nu}, {events:,} events", *cells, target)
 
 
 @numba.njit
@@ -151,6 +148,6 @@ def scaling():
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (urn, extremes, diffusion, scaling)}
+    parts = {each.__name__: each for each in (extremes, urn, diffusion, scaling)}
     for name in sys.argv[1:] or parts:
         parts[name]()

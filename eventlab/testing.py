@@ -70,7 +70,7 @@ def _check_runs(model: Model, events: int, parameters: dict[str, Any]) -> None:
     generate(model, events=events // 3 + 1, seed=2, **parameters)
     _require(
         _begins(log, generate(model, events=events, seed=1, **parameters)),
-        f"{log.name} gave two logs from one seed. Draw only from rng, and keep nothing between runs.",
+        f"{log.name} gave two logs from one seed. Draw only from rng, and keep no state.",
     )
     _require(_begins(log, shorter), f"A short run of {log.name} is not the start of a long one.")
 

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from eventlab.runtime.kernels import kernel, prefetch
+from eventlab.runtime.kernels import prefetch
 from eventlab.runtime.memory import require_memory
+from eventlab_generators.kernels.compiling import lean_kernel
 
 #: Events in a batch.
 _BATCH = 1 << 14
@@ -25,7 +26,7 @@ _MOST_SLOTS_PER_EDGE = 16
 _BYTES_PER_EDGE = 40
 
 
-@kernel
+@lean_kernel
 def _slot(pool: np.ndarray, start: int, room: int, node: int) -> int:
     """Where a set holds `node`, or would. A slot holds a node plus one, or 0."""
     slot = (node * 2654435761 & 0xFFFFFFFF) * room >> 32
@@ -34,7 +35,7 @@ def _slot(pool: np.ndarray, start: int, room: int, node: int) -> int:
     return start + slot
 
 
-@kernel
+@lean_kernel
 def _link(sets: np.ndarray, pool: np.ndarray, one: int, other: int) -> None:
     for node, neighbour in ((one, other), (other, one)):
         start, room = sets[node, START], sets[node, ROOM]
@@ -48,7 +49,7 @@ def _link(sets: np.ndarray, pool: np.ndarray, one: int, other: int) -> None:
         sets[node, DEGREE] += 1
 
 
-@kernel
+@lean_kernel
 def _any_neighbour(rng: Any, pool: np.ndarray, start: int, room: int) -> int:
     held = 0
     while not held:
@@ -82,7 +83,7 @@ def run_attachment(
         yield source, source, target
 
 
-@kernel
+@lean_kernel
 def _set_weight(tree: np.ndarray, place: int, weight: float) -> None:
     """Place p of `tree` is the sum of places 8p to 8p + 7, added afresh so that nothing drifts."""
     tree[place] = weight
@@ -95,7 +96,7 @@ def _set_weight(tree: np.ndarray, place: int, weight: float) -> None:
         tree[place] = total
 
 
-@kernel
+@lean_kernel
 def _draw_leaf(rng: Any, tree: np.ndarray, leaves: int) -> int:
     while True:
         place, left = 1, rng.random() * tree[1]
@@ -112,7 +113,7 @@ def _draw_leaf(rng: Any, tree: np.ndarray, leaves: int) -> int:
             return place - leaves
 
 
-@kernel
+@lean_kernel
 def _attach(
     rng: Any,
     source: np.ndarray,
@@ -194,7 +195,7 @@ def run_activity_driven(
         yield source, target
 
 
-@kernel
+@lean_kernel
 def _call(
     rng: Any,
     source: np.ndarray,

@@ -21,12 +21,17 @@ from eventlab_generators.kernels.diffusion_steps import (
 #: How many of the oldest nodes are in the core.
 CORE = 16 * LANES
 
+#: What is read of a node at one time lies together, to cost one cache miss.
+_NODE = np.dtype(
+    [("start", np.int64), *((name, np.int32) for name in ("degree", "inner", "gained", "drawn_at"))]
+)
+
 _TALLY = np.dtype(
     [
         (name, np.int64)
         for name in (
             *("last_node", "m", "initial", "phi0", "mu", "theta"),  # Settings.
-            *("nodes", "pool", "entries", "epoch", "age"),  # Progress.
+            *("nodes", "events", "pool", "entries", "epoch", "age"),  # Progress.
         )
     ]
 )
@@ -78,19 +83,18 @@ class Run:
         )
         self.unit, units, kind = whole_units(phi0, mu, theta, m)
         settings = (nodes - 1, m, initial, *units)
-        self.tally: Any = np.array([(*settings, 1, 0, 0, 0, 0)], _TALLY).view(np.recarray)[0]
+        self.tally: Any = np.array([(*settings, 1, 0, 0, 0, 0, 0)], _TALLY).view(np.recarray)[0]
         exponent = np.minimum(steepness * (2 * (m + 1) - np.arange(nodes)), 600)
+        records = np.zeros(nodes, _NODE)
         self.graph = Graph(
-            degree=np.zeros(nodes, np.int32),
-            start=np.zeros(nodes, np.int64),
-            inner=np.zeros(nodes, np.int32),
+            **{name: records[name] for name in _NODE.names or ()},
             core=np.zeros((min(CORE, nodes), LANES), np.uint16),
             pool=np.empty(8 * edges + 4 * nodes, np.uint32),
             activity=1 / (1 + damping * np.exp(exponent)),
-            drawn_at=np.zeros(nodes, np.int32),
             marks=np.zeros(nodes, np.bool_),
             weights=np.empty(nodes),
-            walks=np.empty(WALKS, np.int64),
+            actors=np.empty(m, np.int64),
+            walks=np.empty((m, WALKS, 2)),
         )
         self.calendar = Calendar(
             charge=np.zeros(nodes, kind),
@@ -98,8 +102,6 @@ class Run:
             entries=np.empty((nodes + 2, 2), np.int32),
             near=np.empty(nodes + 8, np.uint32),
             activated=np.empty(nodes + 8, np.uint32),
-            listed_at=np.zeros(nodes, np.int32),
-            gained=np.zeros(nodes, np.int32),
             heard=np.zeros(16 * LANES, np.uint16),
             flags=np.zeros(nodes // 8 + 1, np.uint64),
             words=np.zeros(nodes // 8 + 2, np.uint32),
@@ -112,8 +114,8 @@ class Run:
         tally = self.tally
         while tally.nodes <= tally.last_node:
             events = np.empty((3, 1 << 14), np.int32)
-            count = advance(rng, tally, self.graph, self.calendar, events, self.traced, self.trace)
-            yield events[:, :count]
+            advance(rng, tally, self.graph, self.calendar, events, self.traced, self.trace)
+            yield events[:, : tally.events]
 
     def potentials(self) -> np.ndarray:
         """φ of the traced nodes after each step."""

@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eventlab.runtime.kernels import kernel, prefetch
+from eventlab.runtime.kernels import prefetch
+from eventlab_generators.kernels.compiling import lean_kernel
 
 LONGEST_EPOCH = 1024
 
@@ -37,9 +38,11 @@ class Graph(NamedTuple):
     core: np.ndarray  # Node j is bit j // LANES of column j % LANES.
     activity: np.ndarray  # F, by degree.
     drawn_at: np.ndarray  # The newcomer of the last step in which a node was drawn.
+    gained: np.ndarray  # Degree gained in this step.
     marks: np.ndarray
     weights: np.ndarray
-    walks: np.ndarray
+    actors: np.ndarray
+    walks: np.ndarray  # For each actor, two uniform numbers for each walk to try.
 
 
 class Calendar(NamedTuple):
@@ -48,14 +51,12 @@ class Calendar(NamedTuple):
     entries: np.ndarray  # A node, and the next entry.
     near: np.ndarray  # Nodes on their way into the calendar.
     activated: np.ndarray
-    listed_at: np.ndarray  # The newcomer of the last step in which a node was activated.
-    gained: np.ndarray  # Degree gained in this step.
     heard: np.ndarray  # Degree gained in this step by a core node's neighbours in the core.
     flags: np.ndarray  # A byte for each node, in words of eight.
     words: np.ndarray
 
 
-@kernel
+@lean_kernel
 def _append(tally: Any, graph: Graph, node: int, neighbour: int) -> None:
     pool, degree, start = graph.pool, graph.degree[node], graph.start[node]
     if degree == 0 or (degree >= 4 and degree & (degree - 1) == 0):
@@ -73,21 +74,35 @@ def _append(tally: Any, graph: Graph, node: int, neighbour: int) -> None:
     graph.degree[node] += 1
 
 
-@kernel
-def _second_neighbour(rng: Any, graph: Graph, actor: int, nodes: int) -> int:
-    """The end of a two-step walk, given that it is neither `actor` nor its neighbour."""
+@lean_kernel
+def _hop(graph: Graph, node: int, chance: float) -> int:
+    return graph.start[node] + int(chance * graph.degree[node])
+
+
+@lean_kernel
+def _plan_walks(rng: Any, graph: Graph, first: int, stop: int) -> None:
+    """Draw the chances for some actors' walks, and fetch where they lead as the graph is now."""
+    pool, actors, walks = graph.pool, graph.actors, graph.walks
+    for each in range(first, stop):
+        for walk in range(WALKS):
+            walks[each, walk, 0], walks[each, walk, 1] = rng.random(), rng.random()
+            prefetch(pool, _hop(graph, actors[each], walks[each, walk, 0]))
+        prefetch(pool, graph.start[actors[each]] + graph.inner[actors[each]])
+    for each in range(first, stop):
+        for walk in range(WALKS):
+            middle = pool[_hop(graph, actors[each], walks[each, walk, 0])]
+            prefetch(pool, _hop(graph, middle, walks[each, walk, 1]))
+
+
+@lean_kernel
+def _second_neighbour(rng: Any, graph: Graph, turn: int, nodes: int) -> int:
+    """The end of a two-step walk, given that it is neither the actor nor its neighbour."""
     degree, start, pool, marks = graph.degree, graph.start, graph.pool, graph.marks
-    walks, core = graph.walks, graph.core
+    actor, walks, core = graph.actors[turn], graph.walks, graph.core
     for _ in range(8 + nodes // 32):
         for walk in range(WALKS):
-            walks[walk] = start[actor] + int(rng.random() * degree[actor])
-            prefetch(pool, walks[walk])
-        for walk in range(WALKS):
-            middle = pool[walks[walk]]
-            walks[walk] = start[middle] + int(rng.random() * degree[middle])
-            prefetch(pool, walks[walk])
-        for walk in range(WALKS):
-            end = np.int64(pool[walks[walk]])
+            middle = pool[_hop(graph, actor, walks[turn, walk, 0])]
+            end = np.int64(pool[_hop(graph, middle, walks[turn, walk, 1])])
             known = end == actor
             if max(actor, end) < len(core):
                 known |= core[actor, end % LANES] >> end // LANES & 1 == 1
@@ -98,6 +113,7 @@ def _second_neighbour(rng: Any, graph: Graph, actor: int, nodes: int) -> int:
                     known |= pool[first + np.uint64(each)] == wanted
             if not known:
                 return end  # type: ignore[return-value]
+        _plan_walks(rng, graph, turn, turn + 1)
     # Hardly anyone is new to the actor, so weigh every walk that ends well.
     for each in range(degree[actor]):
         marks[pool[start[actor] + each]] = True
@@ -116,7 +132,7 @@ def _second_neighbour(rng: Any, graph: Graph, actor: int, nodes: int) -> int:
     return chosen
 
 
-@kernel
+@lean_kernel
 def _schedule(tally: Any, calendar: Calendar, count: int) -> None:
     """Enter the first `count` nodes of `near` under the age at which they will be above Θ."""
     charge, first, entries, near = calendar.charge, calendar.first, calendar.entries, calendar.near
@@ -132,9 +148,9 @@ def _schedule(tally: Any, calendar: Calendar, count: int) -> None:
     tally.entries = entry
 
 
-@kernel
+@lean_kernel
 def _above(calendar: Calendar, start: int, stop: int, bar: int, found: np.ndarray) -> int:
-    """List the nodes of a range whose charge is above `bar`, eight at a time where there are none."""
+    """List the nodes of a range whose charge is above `bar`, skipping the rest eight at a time."""
     charge, flags, words = calendar.charge[start:stop], calendar.flags, calendar.words
     flag, narrow_bar, length = flags.view(np.uint8), charge.dtype.type(bar), (len(charge) + 7) >> 3
     flags[len(charge) >> 3] = 0
@@ -151,7 +167,7 @@ def _above(calendar: Calendar, start: int, stop: int, bar: int, found: np.ndarra
     return np.int64(count)  # type: ignore[return-value]
 
 
-@kernel
+@lean_kernel
 def _start_epoch(tally: Any, calendar: Calendar, core: int) -> None:
     """Long epochs fill the calendar and short ones repeat this pass, so balance the two."""
     charge, nodes, crowded = calendar.charge, tally.nodes, 64 * tally.entries > tally.nodes
@@ -166,46 +182,51 @@ def _start_epoch(tally: Any, calendar: Calendar, core: int) -> None:
     _schedule(tally, calendar, _above(calendar, core, nodes, bar, calendar.near))
 
 
-@kernel
+@lean_kernel
 def _activate(tally: Any, graph: Graph, calendar: Calendar) -> int:
     """List the nodes with φ > Θ and their activities, and count them."""
     entry, bar = calendar.first[tally.age], tally.theta - tally.phi0 * tally.age
-    count = _above(calendar, 0, min(len(graph.core), tally.nodes), bar, calendar.activated)
+    count = _above(
+        calendar, np.int64(0), min(len(graph.core), tally.nodes), bar, calendar.activated
+    )
     while entry:
         node, entry = calendar.entries[entry, 0], calendar.entries[entry, 1]
-        new = (calendar.charge[node] > bar) & (calendar.listed_at[node] != tally.nodes)
-        calendar.listed_at[node], calendar.activated[count] = tally.nodes, node
-        count += new
+        if calendar.charge[node] > bar:  # It will be reset anyway; now it cannot be listed twice.
+            calendar.charge[node], calendar.activated[count] = -tally.phi0 * tally.age, node
+            count += 1
+    graph.weights[-1] = 0
     for each in range(count):
         graph.weights[each] = graph.activity[graph.degree[calendar.activated[each]]]
     return count
 
 
-@kernel
+@lean_kernel
 def _draw_actor(rng: Any, weights: np.ndarray, activated: np.ndarray, left: int) -> int:
-    """Draw one of the first `left` activated nodes by its weight, and move it behind the rest."""
-    total = 0.0
-    for each in range(left):
-        total += weights[each]
-    total, each = total * rng.random() - weights[0], 0
-    while total >= 0 and each + 1 < left:
+    """Draw one of the first `left` activated nodes by its weight, and move it behind the rest.
+
+    `weights[-1]` is their total, or 0 if that has to be added up.
+    """
+    total, last = weights[-1], left - 1
+    if not total:
+        for each in range(left):
+            total += weights[each]
+    chance, each = total * rng.random() - weights[0], 0
+    while chance >= 0 and each < last:
         each += 1
-        total -= weights[each]
+        chance -= weights[each]
+    # Taking most of a sum away would leave its rounding errors behind.
+    weights[-1] = total - weights[each] if 16 * weights[each] < total else 0
     actor = activated[each]
-    activated[each], activated[left - 1], weights[each] = (
-        activated[left - 1],
-        actor,
-        weights[left - 1],
-    )
+    activated[each], activated[last], weights[each] = activated[last], actor, weights[last]
     return actor
 
 
-@kernel
+@lean_kernel
 def _diffuse(
     tally: Any, graph: Graph, calendar: Calendar, events: np.ndarray, first: int, stop: int
 ) -> int:
     """Push the degrees gained in these events to all neighbours, and count the pushes."""
-    charge, near, gained, pool = calendar.charge, calendar.near, calendar.gained, graph.pool
+    charge, near, gained, pool = calendar.charge, calendar.near, graph.gained, graph.pool
     for event in range(first, stop):
         for side in range(1, 3):
             node = events[side, event]
@@ -252,7 +273,50 @@ def _diffuse(
     return pushes
 
 
-@kernel
+@lean_kernel
+def _link(tally: Any, graph: Graph, events: np.ndarray, source: int, target: int) -> None:
+    for node, neighbour in ((source, target), (target, source)):
+        _append(tally, graph, node, neighbour)
+    events[0, tally.events] = max(0, tally.nodes + 1 - tally.initial)
+    events[1, tally.events], events[2, tally.events] = source, target
+    tally.events += 1
+
+
+@lean_kernel
+def _act(rng: Any, tally: Any, graph: Graph, calendar: Calendar, events: np.ndarray) -> int:
+    """Make a step's links. Leave in `activated` all the nodes to reset, and count them."""
+    activated, actors, newcomer = calendar.activated, graph.actors, tally.nodes
+    target = int(rng.random() * newcomer)
+    prefetch(graph.pool, graph.start[target] + graph.inner[target])
+    left = spent = _activate(tally, graph, calendar)
+    _link(tally, graph, events, newcomer, target)
+    full, undrawn = tally.events + tally.m, newcomer
+    while tally.events < full and undrawn:
+        # Links do not change who is drawn, so all who are sure to be needed are drawn at once.
+        wanted = min(full - tally.events, undrawn)
+        undrawn -= wanted
+        for turn in range(wanted):
+            if left:
+                actor = np.int64(_draw_actor(rng, graph.weights, activated, left))
+                left -= 1
+            else:
+                actor = np.int64(rng.random() * newcomer)
+                while graph.drawn_at[actor] == newcomer:
+                    actor = np.int64(rng.random() * newcomer)
+                activated[spent] = actor
+                spent += 1
+            actors[turn], graph.drawn_at[actor] = actor, newcomer
+        _plan_walks(rng, graph, np.int64(0), wanted)
+        for turn in range(wanted):
+            # The graph is connected, so only a neighbour of all has no second neighbour.
+            if graph.degree[actors[turn]] < newcomer:
+                target = _second_neighbour(rng, graph, turn, newcomer + 1)
+                _link(tally, graph, events, actors[turn], target)
+    activated[spent] = newcomer
+    return spent + 1
+
+
+@lean_kernel
 def advance(
     rng: Any,
     tally: Any,
@@ -261,52 +325,31 @@ def advance(
     events: np.ndarray,
     traced: np.ndarray,
     trace: np.ndarray,
-) -> int:
-    """Take steps while their events fit in `events`, and count those."""
+) -> None:
+    """Take steps while their events fit in `events`. `tally.events` counts those."""
     activated, charge = calendar.activated, calendar.charge
-    count = work = 0
-    while tally.nodes <= tally.last_node and count + tally.m < events.shape[1] and work < _WORK:
-        newcomer, first = tally.nodes, count
-        time = max(0, newcomer + 1 - tally.initial)
-        if time and tally.age >= tally.epoch:
-            _start_epoch(tally, calendar, len(graph.core))
-        left = spent = _activate(tally, graph, calendar) if time else 0
-        actor, target, undrawn = newcomer, int(rng.random() * newcomer), newcomer
-        while True:
-            if target >= 0:
-                _append(tally, graph, actor, target)
-                _append(tally, graph, target, actor)
-                events[0, count], events[1, count], events[2, count] = time, actor, target
-                count += 1
-            if not time or count - first > tally.m or not undrawn:
-                break
-            if left:
-                actor = np.int64(_draw_actor(rng, graph.weights, activated, left))
-                left -= 1
-            else:
-                actor = int(rng.random() * newcomer)
-                while graph.drawn_at[actor] == newcomer:
-                    actor = int(rng.random() * newcomer)
-                activated[spent] = actor
-                spent += 1
-            graph.drawn_at[actor] = newcomer
-            undrawn -= 1
-            # The graph is connected, so only a neighbour of all has no second neighbour.
-            alone = graph.degree[actor] == newcomer
-            target = -1 if alone else _second_neighbour(rng, graph, actor, newcomer + 1)
-        tally.nodes += 1
-        if not time:
+    tally.events = work = 0
+    while tally.nodes <= tally.last_node and tally.events + tally.m < events.shape[1]:
+        if tally.nodes < tally.initial:
+            _link(tally, graph, events, tally.nodes, int(rng.random() * tally.nodes))
+            tally.nodes += 1
             continue
+        if tally.age >= tally.epoch:
+            _start_epoch(tally, calendar, len(graph.core))
+        first = tally.events
+        spent = _act(rng, tally, graph, calendar, events)
+        tally.nodes += 1
         tally.age += 1
-        activated[spent] = newcomer
-        work += _diffuse(tally, graph, calendar, events, first, count) + 32 * spent
+        work += _diffuse(tally, graph, calendar, events, first, tally.events) + 32 * spent
         outer = 0
-        for each in range(spent + 1):
+        for each in range(spent):
             charge[activated[each]], calendar.near[outer] = -tally.phi0 * tally.age, activated[each]
             outer += activated[each] >= len(graph.core)
         if tally.phi0 * (tally.epoch - 1 - tally.age) > tally.theta:
             _schedule(tally, calendar, outer)
         for each in range(len(traced)):
-            if traced[each] <= newcomer:
-                trace[time - 1, each] = charge[traced[each]] + tally.phi0 * tally.age
-    return count
+            if traced[each] < tally.nodes:
+                potential = charge[traced[each]] + tally.phi0 * tally.age
+                trace[tally.nodes - 1 - tally.initial, each] = potential
+        if work > _WORK:
+            return

@@ -9,7 +9,7 @@ import numpy as np
 from eventlab import EventlabError
 from eventlab.runtime.memory import require_memory
 from eventlab_generators.kernels import urn_steps as steps
-from eventlab_generators.kernels.urn_steps import BLOCK, CALLER, ID, ROOM, START, USED, Draws
+from eventlab_generators.kernels.urn_steps import BLOCK, CALLER, ID, OWNER, ROOM, START, USED, Draws
 
 _TALLY = np.dtype(
     [
@@ -23,9 +23,6 @@ _TALLY = np.dtype(
 )
 _SLIDERS = {"fs": 0, "asw": 1, "ssw": 2}
 
-#: The size of a run is foreseen once it has this many events, and again as it goes on.
-_PILOT = 1 << 17
-
 
 def run(
     rng: np.random.Generator, events: int, rho: int, nu: int, strategy: str
@@ -33,10 +30,9 @@ def run(
     """Yield at least `events` events."""
     require_memory(8 * events, f"An urn run of {events:,} events", "Ask for fewer events.")
     state = State(events, rho, nu + 1, strategy)
-    stride = max(64, min(1 << 15, (1 << 25) // (nu + 1) ** 2))
     done = 0
     while done < events:
-        state.advance(rng, min(events, done + stride))
+        state.advance(rng, min(events, done + state.stride))
         ends = state.draws.history[2 * done : 2 * state.tally.events]
         yield ends[::2].copy(), ends[1::2].copy()
         done = int(state.tally.events)
@@ -47,6 +43,8 @@ class State:
 
     def __init__(self, events: int, rho: int, width: int, strategy: str) -> None:
         self.events, self.width, self.strategy = events, width, strategy
+        # Events in a batch, which must take well under a second.
+        self.stride = max(BLOCK, min(1 << 15, (1 << 25) // width**2))
         self.past: list[tuple[int, int]] = []
         self.tally: Any = np.zeros(1, _TALLY).view(np.recarray)[0]
         tally = self.tally
@@ -65,7 +63,7 @@ class State:
             urn_of=np.array([1, 2], np.int32),
             met=np.zeros(0, np.int64),
             tickets=np.zeros((BLOCK, 3), np.int64),
-            meetings=np.zeros((BLOCK + 1, 7), np.int64),
+            meetings=np.zeros((BLOCK + 1, steps.LENGTH + 2), np.int64),
         )
         self.pool = np.zeros(0, np.int32)
         self.per_urn = fresh if strategy in _SLIDERS else self._first_shelves(fresh)
@@ -75,12 +73,16 @@ class State:
         self._make_room()
 
     def _first_shelves(self, fresh: np.ndarray) -> np.ndarray:
-        tally, shelves = self.tally, np.zeros((2, 4), np.int64)
+        tally, shelves = self.tally, np.zeros((2, 4), np.int32)
         room = max(16, 1 << (5 * self.width // 2).bit_length()) if self.strategy == "fsw" else 8
         tally.smallest, tally.largest, tally.pool = room, room, 3 * room
-        shelves[:, START], shelves[:, ROOM] = [room, 2 * room], room
+        shelves[:, START], shelves[:, ROOM], shelves[:, OWNER] = (
+            [room // 8, room // 4],
+            room,
+            [0, 1],
+        )
         self.pool = np.full(3 * room, -1, np.int32)
-        for urn, start in enumerate(shelves[:, START]):
+        for urn, start in enumerate([room, 2 * room]):
             if self.strategy == "fsw":
                 for each in [1 - urn, *fresh[urn].tolist()]:
                     shelves[urn, USED] += steps.add_id(self.pool, start, room, each)
@@ -113,8 +115,9 @@ class State:
     def _make_room(self) -> None:
         """Lengthen what is nearly full. Memory costs nothing until it is used, and copies do."""
         tally, draws, width = self.tally, self.draws, self.width
-        ahead = min(64, self.events / max(1, tally.events))
-        if tally.events >= _PILOT:
+        # The first four batches are a pilot, from which the size of the whole is foreseen.
+        ahead = min(16, min(self.events, 6 * self.stride) / max(1, tally.events))
+        if len(self.past) >= 4:
             ahead = self._growth()
             used = 4 * (tally.rows * (width + 1) + tally.urns * (width + 8) + tally.pool)
             require_memory(
@@ -122,11 +125,21 @@ class State:
                 f"An urn run of {self.events:,} events",
                 "Ask for fewer events, or a lower nu.",
             )
-        ahead *= 1.25
+        ahead = 1.25 * max(1, ahead)
         rows = _longer(draws.rows, tally.rows, ahead, 3 * BLOCK)
         urns = _longer(draws.urns, tally.urns, ahead, BLOCK)
-        if max(tally.rows + 3 * BLOCK, 2 + (tally.urns + BLOCK) * width) >= 2**31:
-            raise EventlabError("The urns have outgrown 2^31 ids. Ask for fewer events.")
+        if (
+            max(
+                tally.rows + 3 * BLOCK,
+                2 + (tally.urns + BLOCK) * width,
+                4 * tally.largest,
+                tally.pool // 4,
+            )
+            >= 2**31
+        ):
+            raise EventlabError(
+                "The urns have outgrown their 32-bit numbers. Ask for fewer events."
+            )
         self.per_urn = _padded(self.per_urn, len(urns))
         if len(self.pool):
             self.pool = _longer(self.pool, tally.pool, ahead, 5 * tally.largest)

@@ -19,15 +19,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eventlab.runtime.kernels import kernel, prefetch
+from eventlab.runtime.kernels import prefetch
+from eventlab_generators.kernels.compiling import lean_kernel
 
 #: The most tickets in a block.
 BLOCK = 256
 
 # Columns of `urns`, of `meetings` and of `shelves`.
 ID, CALLER = range(2)
-SOURCE, TARGET, ROW, NEWCOMER, EVENT = range(5)
-START, USED, ROOM = range(3)
+SOURCE, TARGET, ROW, NEWCOMER, EVENT, LENGTH = range(6)  # LENGTH, of a shelf, is one for each side.
+START, USED, ROOM, OWNER = range(4)
 
 
 class Draws(NamedTuple):
@@ -42,19 +43,19 @@ class Draws(NamedTuple):
     meetings: np.ndarray  # First meetings that await their buffers: rows ROW and ROW + 1.
 
 
-@kernel
+@lean_kernel
 def _home(key: int, size: int) -> int:
     """Where a hash table starts to look for `key`. The order of keys survives a change of size."""
     mixed = (np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)
     return np.int64((mixed * np.uint64(size)) >> np.uint64(32))  # type: ignore[return-value]
 
 
-@kernel
+@lean_kernel
 def _pair(one: int, other: int) -> int:
     return min(one, other) << 32 | max(one, other)
 
 
-@kernel
+@lean_kernel
 def _add_pair(met: np.ndarray, pair: int) -> bool:
     """Put `pair` in the set, and say whether it is new."""
     slot = _home(pair, len(met))
@@ -65,14 +66,14 @@ def _add_pair(met: np.ndarray, pair: int) -> bool:
     return new
 
 
-@kernel
+@lean_kernel
 def move_pairs(old: np.ndarray, new: np.ndarray) -> None:
     for pair in old:
         if pair:
             _add_pair(new, pair)
 
 
-@kernel
+@lean_kernel
 def _draw_tickets(rng: Any, tally: Any, draws: Draws) -> None:
     history, rows, urns, urn_of, met, tickets, _ = draws
     rho, width, filled = tally.rho, rows.shape[1] - 1, tally.rows
@@ -91,10 +92,13 @@ def _draw_tickets(rng: Any, tally: Any, draws: Draws) -> None:
         where = np.int64(whole)
         tickets[ticket, 0], tickets[ticket, 1] = where, np.int64(part) + 1 if gift else -1
         prefetch(history, 0 if gift else where)
-        prefetch(rows, where * (width + 1) if gift else 0)
         # The third column lists the tickets of gifts, without a branch to mispredict.
         tickets[gifts, 2] = ticket
         gifts += gift & (where < filled)
+    for gift in range(gifts):
+        row, column = tickets[tickets[gift, 2], 0], tickets[tickets[gift, 2], 1]
+        prefetch(rows, row * (width + 1))
+        prefetch(rows, row * (width + 1) + column)
     for gift in range(gifts):
         row, column = tickets[tickets[gift, 2], 0], tickets[tickets[gift, 2], 1]
         prefetch(urns, 2 * rows[row, 0])
@@ -107,7 +111,7 @@ def _draw_tickets(rng: Any, tally: Any, draws: Draws) -> None:
     tally.ticket, tally.tickets = 0, count
 
 
-@kernel
+@lean_kernel
 def _take_steps(rng: Any, tally: Any, draws: Draws, stop: int) -> bool:
     """Use up a block of tickets. False if the run is at `stop`, or may outgrow its arrays."""
     history, rows, urns, urn_of, met, tickets, meetings = draws
@@ -160,7 +164,7 @@ def _take_steps(rng: Any, tally: Any, draws: Draws, stop: int) -> bool:
     return True
 
 
-@kernel
+@lean_kernel
 def advance_windows(rng: Any, tally: Any, draws: Draws, stop: int, windows: np.ndarray) -> None:
     """Run fs, asw or ssw, in which none, one or both of the two urns slide their windows."""
     rows, urns, meetings, width = draws.rows, draws.urns, draws.meetings, windows.shape[1]
@@ -186,10 +190,11 @@ def advance_windows(rng: Any, tally: Any, draws: Draws, stop: int, windows: np.n
 
 
 # The other strategies look inside an urn, so each urn has a shelf: a stretch of one pool, whose
-# size is a power of two. `spare` heads a list of vacated stretches for each size.
+# size is a power of two. `spare` heads a list of vacated stretches for each size. START
+# counts in eights, so that a shelf's four numbers take 32 bits each and share a cache line.
 
 
-@kernel
+@lean_kernel
 def _claim(tally: Any, pool: np.ndarray, spare: np.ndarray, room: int) -> int:
     """The start of a free stretch. Every start is a multiple of 8, and 0 is none."""
     start = spare[room % 67]  # Powers of two differ modulo 67.
@@ -202,12 +207,12 @@ def _claim(tally: Any, pool: np.ndarray, spare: np.ndarray, room: int) -> int:
     return start
 
 
-@kernel
+@lean_kernel
 def _vacate(pool: np.ndarray, spare: np.ndarray, start: int, room: int) -> None:
     pool[start], spare[room % 67] = spare[room % 67] // 8, start
 
 
-@kernel
+@lean_kernel
 def _shelve_events(
     tally: Any, draws: Draws, shelves: np.ndarray, pool: np.ndarray, spare: np.ndarray
 ) -> bool:
@@ -215,9 +220,8 @@ def _shelve_events(
     history, urns, meetings = draws.history, draws.urns, draws.meetings
     for end in range(2 * tally.shelved, 2 * tally.events):
         prefetch(shelves, 4 * history[end])
-        prefetch(urns, 2 * history[end])
     for end in range(2 * tally.shelved, 2 * tally.events):
-        prefetch(pool, shelves[history[end], START] + shelves[history[end], USED])
+        prefetch(pool, 8 * shelves[history[end], START] + shelves[history[end], USED])
     for event in range(tally.shelved, tally.events):
         if tally.pool + 4 * tally.largest > len(pool):
             tally.shelved = event
@@ -227,28 +231,28 @@ def _shelve_events(
         row = meetings[meeting, ROW]
         if first and meetings[meeting, NEWCOMER]:
             urn, start = meetings[meeting, TARGET], _claim(tally, pool, spare, 8)
-            shelves[urn, START], shelves[urn, USED], shelves[urn, ROOM] = start, 1, 8
-            pool[start] = ~(row - 1)
+            shelves[urn, START], shelves[urn, USED], shelves[urn, ROOM] = start // 8, 1, 8
+            shelves[urn, OWNER], pool[start] = urns[urn, ID], ~(row - 1)
         for side in range(2):
             urn = history[2 * event + side]
-            start, used, room = shelves[urn, START], shelves[urn, USED], shelves[urn, ROOM]
+            start, used, room = 8 * shelves[urn, START], shelves[urn, USED], shelves[urn, ROOM]
             if used + 2 > room:
                 old, start = start, _claim(tally, pool, spare, 2 * room)
                 for entry in range(used):
                     pool[start + entry] = pool[old + entry]
                 _vacate(pool, spare, old, room)
-                shelves[urn, START], shelves[urn, ROOM] = start, 2 * room
-            pool[start + used] = urns[history[2 * event + 1 - side], ID]
+                shelves[urn, START], shelves[urn, ROOM] = start // 8, 2 * room
+            pool[start + used] = shelves[history[2 * event + 1 - side], OWNER]
             # These two are overwritten later unless this is a first meeting.
             pool[start + used + 1] = ~(row + 1 - side)
-            meetings[meeting, 5 + side] = used
+            meetings[meeting, LENGTH + side] = used
             shelves[urn, USED] = used + 1 + first
         tally.meeting += first
     tally.shelved = tally.events
     return True
 
 
-@kernel
+@lean_kernel
 def _holds(taken: np.ndarray, count: int, key: int) -> bool:
     found = False
     for each in range(count):
@@ -256,7 +260,7 @@ def _holds(taken: np.ndarray, count: int, key: int) -> bool:
     return found
 
 
-@kernel
+@lean_kernel
 def _scan(
     entries: np.ndarray, rows: np.ndarray, rho: int, taken: np.ndarray, count: int, place: int
 ) -> int:
@@ -272,7 +276,7 @@ def _scan(
     return ~balls
 
 
-@kernel
+@lean_kernel
 def advance_balls(
     rng: Any,
     tally: Any,
@@ -295,13 +299,13 @@ def advance_balls(
     while _shelve_events(tally, draws, shelves, pool, spare):
         for buffer in range(2 * tally.meetings):
             meeting, side = buffer >> 1, buffer & 1
-            start = shelves[meetings[meeting, side], START]
+            start = 8 * shelves[meetings[meeting, side], START]
             for each in range(0 if side & meetings[meeting, NEWCOMER] else ahead):
-                chances[buffer, each] = rng.random() * meetings[meeting, 5 + side]
+                chances[buffer, each] = rng.random() * meetings[meeting, LENGTH + side]
                 prefetch(pool, start + int(chances[buffer, each]))
         for buffer in range(2 * tally.meetings):
             meeting, side = buffer >> 1, buffer & 1
-            start = shelves[meetings[meeting, side], START]
+            start = 8 * shelves[meetings[meeting, side], START]
             for each in range(0 if side & meetings[meeting, NEWCOMER] else ahead):
                 row = max(~pool[start + int(chances[buffer, each])], 0)
                 prefetch(rows, row * (width + 1) + 1)
@@ -313,7 +317,10 @@ def advance_balls(
                 for column in range(1, width + 1):
                     rows[row, column] = rows[row - 2, column]
                 continue
-            start, used = shelves[meetings[meeting, side], START], meetings[meeting, 5 + side]
+            start, used = (
+                8 * shelves[meetings[meeting, side], START],
+                meetings[meeting, LENGTH + side],
+            )
             partner = urns[meetings[meeting, 1 - side], ID]
             count = tries = 0
             while count < width:
@@ -341,7 +348,7 @@ def advance_balls(
             return
 
 
-@kernel
+@lean_kernel
 def add_id(pool: np.ndarray, start: int, room: int, added: int) -> bool:
     """Put an id in the hash set on a shelf, and say whether it is new."""
     slot = _home(added, room)
@@ -352,7 +359,7 @@ def add_id(pool: np.ndarray, start: int, room: int, added: int) -> bool:
     return new
 
 
-@kernel
+@lean_kernel
 def advance_ids(
     rng: Any,
     tally: Any,
@@ -370,8 +377,8 @@ def advance_ids(
             prefetch(shelves, 4 * meetings[buffer >> 1, buffer & 1])
         for buffer in range(2 * tally.meeting, 2 * tally.meetings):
             urn = meetings[buffer >> 1, buffer & 1]
-            for slot in range(0, min(shelves[urn, ROOM], 256), 16):
-                prefetch(pool, shelves[urn, START] + slot)
+            for slot in range(0, min(shelves[urn, ROOM], 128) + 1, 16):
+                prefetch(pool, 8 * shelves[urn, START] + slot)
         for meeting in range(tally.meeting, tally.meetings):
             if tally.pool + 5 * tally.largest > len(pool):
                 return
@@ -383,13 +390,15 @@ def advance_ids(
                     if side & newcomer:
                         drawn = rows[row - 1, 1 + count]
                     else:
-                        drawn = pool[shelves[urn, START] + int(rng.random() * shelves[urn, ROOM])]
+                        drawn = pool[
+                            8 * shelves[urn, START] + int(rng.random() * shelves[urn, ROOM])
+                        ]
                     found = (drawn >= 0) & (drawn != partner) & (not _holds(taken, count, drawn))
                     taken[count] = rows[row + side, 1 + count] = drawn
                     count += found
             for side in range(2):
                 urn = meetings[meeting, side]
-                start, used, room = shelves[urn, START], shelves[urn, USED], shelves[urn, ROOM]
+                start, used, room = 8 * shelves[urn, START], shelves[urn, USED], shelves[urn, ROOM]
                 if 8 * (used + width + 1) > 5 * room:
                     old, old_room, room = start, room, max(2 * room, tally.smallest)
                     start = _claim(tally, pool, spare, room)
@@ -405,5 +414,5 @@ def advance_ids(
                     used += add_id(pool, start, room, rows[row + 1 - side, column])
                     if side & newcomer:
                         used += add_id(pool, start, room, rows[row - 1, column])
-                shelves[urn, START], shelves[urn, USED], shelves[urn, ROOM] = start, used, room
+                shelves[urn, START], shelves[urn, USED], shelves[urn, ROOM] = start // 8, used, room
             tally.meeting += 1

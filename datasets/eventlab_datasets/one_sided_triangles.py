@@ -1,6 +1,7 @@
 """Closure and clustering, counted as the published figures of Ubaldi et al. (2021) were."""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import Annotated
 
 import numpy as np
@@ -10,7 +11,7 @@ from eventlab.errors import Unsupported
 from eventlab.estimators.errors import mean_estimate
 from eventlab.observables.closure import KINDS, measure_shares
 from eventlab.runtime.kernels import kernel
-from eventlab.runtime.progress import spans
+from eventlab.runtime.progress import spans, task
 from eventlab.text import number, percent
 
 
@@ -68,10 +69,13 @@ def _close_triangles(network: Network) -> tuple[np.ndarray, np.ndarray]:
     credit = np.zeros(graph.nodes, np.int64)
     closed_at = np.full((graph.edges, 2), network.events, np.int64)
     edge_to = np.full(graph.nodes, -1, np.int32)
-    # A node costs at most the square of its degree, and at most two steps for each edge.
-    size = max(1, (1 << 29) // min(int(graph.degree.max()) ** 2, 2 * graph.edges))
-    for start, stop in spans(graph.nodes, "Counting one-sided triangles", size):
-        _visit(*graph.adjacency, graph.degree, born, start, stop, edge_to, credit, closed_at)
+    # An edge costs as many steps as its smaller end has neighbours. Cut that into short pieces.
+    steps = graph.sum_at_nodes(np.minimum(graph.degree[graph.source], graph.degree[graph.target]))
+    cuts = np.flatnonzero(np.diff(np.cumsum(steps) >> 25)) + 1
+    with task("Counting one-sided triangles", len(cuts) + 1) as progress:
+        for start, stop in pairwise([0, *cuts.tolist(), graph.nodes]):
+            _visit(*graph.adjacency, graph.degree, born, start, stop, edge_to, credit, closed_at)
+            progress.advance()
     return credit, closed_at
 
 
@@ -122,8 +126,8 @@ def _credit(
     closed_at: np.ndarray,
 ) -> None:
     credit[node] += 1
-    for edge, way in ((to_one, int(node > one)), (to_other, int(node > other))):
-        closed_at[edge, way] = min(closed_at[edge, way], now)
+    closed_at[to_one, int(node > one)] = min(closed_at[to_one, int(node > one)], now)
+    closed_at[to_other, int(node > other)] = min(closed_at[to_other, int(node > other)], now)
 
 
 def _count_kinds(network: Network, arc_closed_at: np.ndarray, cuts: np.ndarray) -> np.ndarray:

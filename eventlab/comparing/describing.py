@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from eventlab.comparing.cost import AGREEMENT, FLOOR, Cost
@@ -79,7 +80,7 @@ def _verdict(comparison: Comparison, pair: Pair) -> str:
     reference = comparison.reference
     if pair.cost is None:
         return f"{pair.other} and {reference} have no term in common, so there is no cost."
-    count, total = counted(len(pair.terms), "term"), f"S = {pair.cost:,.1f}"
+    count, total = counted(len(pair.terms), "term"), f"S = {_total(pair)}"
     doubtful = [term for term in pair.terms if term not in pair.agrees + pair.differs]
     if pair.differs:
         worst = max(pair.differs, key=pair.terms.__getitem__)
@@ -87,7 +88,7 @@ def _verdict(comparison: Comparison, pair: Pair) -> str:
         said = [
             f"{pair.other} differs from {reference} on {len(pair.differs)} of {count} "
             f"({_symbols(pair.differs)}): {total}.",
-            f"The widest gap is in {worst}, {number(theirs.value)} against {number(ours.value)}.",
+            f"The costliest is {worst}, {number(theirs.value)} against {number(ours.value)}.",
             *([f"They agree on {_symbols(pair.agrees)}."] if pair.agrees else []),
         ]
     else:
@@ -110,7 +111,7 @@ def _ranking(pairs: list[Pair]) -> list[str]:
     if len({frozenset(pair.terms) for pair in costed}) > 1:
         return ["These costs are over different terms, so they cannot be ranked."]
     ranked = sorted(costed, key=lambda pair: pair.cost or 0)
-    return [f"Closest first: {', '.join(f'{p.other} ({p.cost:,.1f})' for p in ranked)}."]
+    return [f"Closest first: {', '.join(f'{p.other} ({_total(p)})' for p in ranked)}."]
 
 
 def _findings(comparison: Comparison) -> list[str]:
@@ -137,21 +138,37 @@ def _estimates(comparison: Comparison) -> dict[str, dict[str, Estimate]]:
 
 
 def _cost_table(comparison: Comparison) -> list[Table]:
-    pairs, estimates = comparison.comparisons, _estimates(comparison)
-    rows = []
-    for term in _terms(comparison):
-        row = [f"{symbol(term)} {term}".removeprefix(f"{term} ")]
-        row.append(shown(estimates[comparison.reference].get(term)))
-        for pair in pairs:
-            gap = f"{pair.terms[term]:,.1f}" if term in pair.terms else "–"
-            mark = "≠ " if term in pair.differs else "? " * (pair.terms.get(term, 0) > AGREEMENT)
-            row += [shown(estimates[pair.other].get(term)), mark + gap]
-        rows.append(row)
-    totals = ["–" if pair.cost is None else f"{pair.cost:,.1f}" for pair in pairs]
-    total = ["S", "", *(cell for each in totals for cell in ("", each))]
-    header = ["term", comparison.reference, *(cell for p in pairs for cell in (p.other, "cost"))]
+    """The terms' values and their costs: in one table for two logs, and else in one for each."""
+    pairs, terms = comparison.comparisons, _terms(comparison)
+    if not terms:
+        return []
+    names = [f"{symbol(term)} {term}".removeprefix(f"{term} ") for term in terms]
+    values = [
+        [log, *(shown(estimates.get(term)) for term in terms)]
+        for log, estimates in _estimates(comparison).items()
+    ]
+    costs = [[pair.other, *(_marked(pair, term) for term in terms), _total(pair)] for pair in pairs]
+
+    def table(columns: list[list[str]], caption: str) -> Table:
+        length = max(map(len, columns))
+        header, *rows = zip_longest(["term", *names, "S"][:length], *columns, fillvalue="")
+        return Table(header, rows, "l" + "r" * len(columns), caption)
+
     caption = "The cost term by term, in errors of the reference (≠ differs, ? in doubt):"
-    return [Table(header, [*rows, total], "l" + "r" * (len(header) - 1), caption)] if rows else []
+    if len(pairs) == 1:
+        return [table([*values, ["cost", *costs[0][1:]]], caption)]
+    return [table(values, "The terms of the cost:"), table(costs, caption)]
+
+
+def _marked(pair: Pair, term: str) -> str:
+    if term not in pair.terms:
+        return "–"
+    mark = "" if term in pair.agrees else "≠ " if term in pair.differs else "? "
+    return f"{mark}{pair.terms[term]:,.1f}"
+
+
+def _total(pair: Pair) -> str:
+    return "–" if pair.cost is None else f"{pair.cost:,.1f}"
 
 
 def _distance_table(pairs: list[Pair]) -> list[Table]:

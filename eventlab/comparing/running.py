@@ -109,7 +109,6 @@ def _measure(
     seed: int,
 ) -> list[Result]:
     """Measure on each log what it can be compared by, and keep only that of given results."""
-    given = [side.result for side in sides if side.result is not None]
     wanted: dict[str, Observable | None] | None = None
     if chosen is not None:
         wanted = {each.name: each for each in chosen}
@@ -117,10 +116,11 @@ def _measure(
             # A target's own observables stand in for the signature's.
             own = [name for side in sides if side.target and side.result for name in side.result]
             wanted = dict.fromkeys(own) | wanted
-    if len(given) < len(sides):
+    plan = []
+    if any(side.result is None for side in sides):
         plan = plan_like(sides, _observables(sides, wanted), settings)
-    else:
-        plan = []
+    elif settings:
+        raise EventlabError("--set changes nothing: all of these are already measured.")
 
     def measure(side: Reference) -> Result:
         with task(f"Measuring {side.name}"):

@@ -48,7 +48,7 @@ _STYLE = {
     "axes.linewidth": 0.7,
     "axes.titley": 1.0,  # Left free, it has every tick measured to find the title's place.
     "text.parse_math": False,
-    "pdf.fonttype": 42,
+    "pdf.fonttype": 42,  # Slower than Type 3, which many journals refuse.
     "svg.fonttype": "none",
     "svg.hashsalt": "eventlab",
 }

@@ -121,7 +121,7 @@ def _against_null(result: Result) -> list[Block]:
     blocks: list[Block] = [Table(header, rows, "lrrrl", caption)] if rows else []
     if conserved:
         blocks.append(
-            f"The null “{null.name}” conserves {listed(conserved)}, so it cannot test them."
+            f"The null “{null.name}” conserves {listed(conserved)}, so there is no p-value."
         )
     if unbanded := [name for name in result if name not in nulls]:
         blocks.append(f"Slow observables get a band only if --only names them: {listed(unbanded)}.")

@@ -16,8 +16,9 @@ UBALDI = (
     "networks through exploration of the Adjacent Possible space. Communications Physics 4, 28."
 )
 LI = (
-    "M. Li et al. (2014). From sparse to dense and from assortative to disassortative in online "
-    "social networks. Scientific Reports 4, 4861."
+    "M. Li, S. Guan, C. Wu, X. Gong, K. Li, J. Wu, Z. Di and C.-H. Lai (2014). From sparse to "
+    "dense and from assortative to disassortative in online social networks. Scientific Reports "
+    "4, 4861."
 )
 #: Each work, and the observables that rest on it.
 _WORKS = {
@@ -35,7 +36,7 @@ _CONVENTIONS = (
     "Time t counts events, in order. An edge is a pair of nodes that met, its weight is their "
     "number of events, and a node's degree k is its number of distinct partners. A slope is that "
     "of least squares on logarithmic axes. The number after ± is one standard error, except for "
-    "the shares of closure, where it is their standard deviation over ten blocks of events. "
+    "the shares of closure, where it is their standard deviation over blocks of events. "
     "Errors describe this one log: they do not cover the spread between repeated runs of the "
     "process that made it. Dense curves are thinned for drawing; the JSON has every point."
 )

@@ -19,12 +19,14 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _TAG = re.compile(r"<[^>]*>")
+#: A run of markers that all repeat one style.
+_MARKERS = re.compile(r'<use [^>]*( style="[^"]*")/>(?:<use [^>]*\1/>)+')
 _POWER = re.compile(r"\^([−-]?(?:\d+(?:\.\d+)?(?:e-\d+)?|[^\W\d_]\b))")
 
 
 def _finalize(text: object) -> object:
     if isinstance(text, Prose):
-        return Markup(_POWER.sub(r"<sup>\1</sup>", escape(printable(text))))
+        return Markup(_POWER.sub(r"<sup>\1</sup>", str(escape(printable(text)))))
     return text if isinstance(text, Markup) else printable(text)
 
 
@@ -64,6 +66,7 @@ def inline(figure: Figure) -> Markup:
 
     svg = encode(figure, "svg").decode()
     svg = re.sub(r">\s+<", "><", svg[svg.index("<svg") :])
+    svg = _MARKERS.sub(lambda run: f"<g{run[1]}>{run[0].replace(run[1], '')}</g>", svg)
     return Markup(_TAG.sub(_compact, svg))
 
 
@@ -72,5 +75,5 @@ def _compact(tag: re.Match[str]) -> str:
     if tag[0].startswith("<g id="):
         return re.sub(r' id="[^"]*"', "", tag[0])
     if tag[0].startswith(("<use", "<path")):
-        return re.sub(r"(?<=\.\d\d)\d+| (?=\n)", "", tag[0])
+        return re.sub(r"(?<=\.\d\d)\d+| (?=\n)", "", tag[0]).replace("xlink:", "")
     return tag[0]

@@ -98,7 +98,7 @@ def _draw_radar(
             1.07 * y,
             "\n".join([*_label_lines(term), scale]),
             ha="center" if abs(x) < 0.2 else "left" if x > 0 else "right",
-            va="center" if abs(y) < 0.8 else "bottom" if y > 0 else "top",
+            va="center" if abs(y) < 0.5 else "bottom" if y > 0 else "top",
             multialignment="center",
             fontsize=8,
             **PLAIN,

@@ -5,6 +5,7 @@ import shutil
 import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+from unicodedata import east_asian_width
 
 from eventlab.report.document import Block, Table
 from eventlab.text import printable
@@ -42,7 +43,7 @@ def _table(table: Table, width: int) -> Iterator[str]:
     if table.caption:
         yield from _wrap(table.caption, width)
     rows = [row for row in [table.header, *table.rows] if len(row) > 1]
-    natural = [max(len(printable(cell)) for cell in cells) for cells in zip(*rows, strict=True)]
+    natural = [max(_width(printable(cell)) for cell in cells) for cells in zip(*rows, strict=True)]
     for part, widths in enumerate(_fit(natural, table, width)):
         if part:
             yield ""
@@ -79,6 +80,11 @@ def _row(cells: Sequence[str], widths: dict[int, int], align: str) -> Iterator[s
     wrapped = [_wrap(cells[column], max(width, 1)) for column, width in widths.items()]
     for line in zip_longest(*wrapped, fillvalue=""):
         yield _GAP.join(
-            text.rjust(width) if align[column] == "r" else text.ljust(width)
+            (text.rjust if align[column] == "r" else text.ljust)(width + len(text) - _width(text))
             for text, (column, width) in zip(line, widths.items(), strict=True)
         ).rstrip()
+
+
+def _width(text: str) -> int:
+    """Chinese and Japanese letters take two columns."""
+    return len(text) + sum(east_asian_width(each) in ("W", "F") for each in text)

@@ -118,6 +118,8 @@ def test_a_page_has_every_figure_and_needs_no_network(everything, tmp_path):
     assert all(address.startswith("#") for address in page.addresses)
     assert page.text.index("Findings") < page.text.index("Figure 1") < page.text.index("Ubaldi, R")
     assert everything.input["fingerprint"] in page.text
+    assert "sup" in page.tags
+    assert not re.search(r"<sup>|\^\d", page.text)
 
 
 def test_no_label_or_legend_is_cut_off(everything):
@@ -148,7 +150,7 @@ def test_a_page_is_small_however_long_the_curves(tmp_path):
     figures = [replace(figure, name=str(number)) for number in range(4)]
     cloud = Measurement({}, {"cloud": {"x": x, "y": y}}, figures=figures)
     Result({"cloud": cloud}, {"source": "big"}).report(tmp_path / "page.html")
-    assert (tmp_path / "page.html").stat().st_size / len(figures) < 3e6 / 45
+    assert (tmp_path / "page.html").stat().st_size / len(figures) < 3e6 / 75
     kept = cloud.plot(Sheet().add_subplot()).lines[0].get_xydata()
     assert np.ptp(np.log(kept), axis=0) == pytest.approx(np.ptp(np.log([x, y]), axis=1), rel=0.05)
 

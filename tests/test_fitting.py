@@ -11,26 +11,21 @@ from typing import Annotated
 
 import numpy as np
 import pytest
+from helpers import shared
 
 import eventlab
 from eventlab import Estimate, EventlabError, Measurement, Parameter
 from eventlab.comparing import as_reference
 from eventlab.fitting import workers
 from eventlab.fitting.terms import without_resampling
-from helpers import shared
 
 
 @pytest.fixture(autouse=True, scope="module")
 def _in_this_process():
     """Starting processes would take most of the time here, and has tests of its own."""
 
-    class Threads(workers.Workers):
-        def __init__(self, count):
-            super().__init__(ThreadPoolExecutor(1))
-            self.stop = self.executor.shutdown
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(workers, "LocalWorkers", Threads)
+    with ThreadPoolExecutor(1) as thread, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(workers.LocalWorkers, "start", lambda self: setattr(self, "executor", thread))
         yield
 
 

@@ -30,6 +30,14 @@ def label(candidate: Candidate) -> str:
     return f"{candidate.model}({in_words(candidate.parameters)})"
 
 
+def _varied(fit: Fit, candidate: Candidate) -> str:
+    """Its parameters, less those that all candidates of its model share."""
+    fixed = next(each.space.fixed for each in fit.ranking if each.model == candidate.model)
+    return in_words(
+        {name: each for name, each in candidate.parameters.items() if name not in fixed}
+    )
+
+
 def _cost(candidate: Candidate) -> str:
     spread = "" if candidate.deviation is None else f" ± {candidate.deviation:,.1f}"
     return "–" if candidate.cost is None else f"{candidate.cost:,.1f}{spread}"
@@ -156,7 +164,7 @@ def _caveats(fit: Fit) -> list[str]:
 
 def _ranking_table(fit: Fit) -> list[Table]:
     rows = [
-        [each.model, in_words(each.best.parameters), _cost(each.best), _VERDICTS[each.adequate]]
+        [each.model, _varied(fit, each.best), _cost(each.best), _VERDICTS[each.adequate]]
         for each in fit.ranking
     ]
     caption = "The models on the same terms, best first:"
@@ -186,11 +194,15 @@ def _terms_table(fit: Fit) -> Table:
 
 def _equally_good_table(fit: Fit, most: int | None = None) -> list[Table]:
     good = fit.equally_good
-    rows = [[label(each), _cost(each), str(each.replicas)] for each in good[:most]]
+    rows = [[e.model, _varied(fit, e), _cost(e), str(e.replicas)] for e in good[:most]]
     if len(rows) < len(good):
         rows.append([f"and {len(good) - len(rows)} more, in --json and --report"])
     caption = f"Equally good: a mean S within {MARGIN:g} replica deviations of the winner's:"
-    return [Table(["candidate", "S", "runs"], rows, "lrr", caption)] if len(good) > 1 else []
+    return (
+        [Table(["model", "parameters", "S", "runs"], rows, "llrr", caption)]
+        if len(good) > 1
+        else []
+    )
 
 
 def _not_fitted_table(fit: Fit) -> list[Table]:

@@ -80,21 +80,24 @@ def fit(
         chosen = parse_terms(terms, reference.terms)
         plan = full_plan(reference, chosen.observables, settings)
         fitted = [step for step in plan if step[0] in chosen.observables]
-        measured = reference.measured(plan, seed)
-        goal, left_out = _goal(reference, measured, chosen.names, events)
-        quick = without_resampling(fitted, goal.estimates, reference, measured)
-        setup = Setup.of(quick, events, reference.directed, seed)
+        setup = Setup.of(fitted, events, reference.directed, seed)
         about = {
             "command": "fit",
-            "log": measured.input["fingerprint"] or reference.name,
-            "terms": list(goal.estimates),
+            "log": _identity(reference),
+            "terms": chosen.names,
             "search": "grid" if grid else f"budget {budget}",
         }
-        searches = []
         with running(about | describe_setup(setup, spaces), store, scheduler, executor) as run:
-            for space in spaces:
-                searches.append(search := Search(space, goal, setup, run))
-                search.grid() if budget is None else search.adapt(budget)
+            measured = reference.measured(plan, seed)
+            goal, left_out = _goal(reference, measured, chosen.names, events)
+            quick = without_resampling(fitted, goal.estimates, reference, measured)
+            setup = Setup.of(quick, events, reference.directed, seed)
+            searches = [Search(space, goal, setup, run) for space in spaces]
+            for search in searches:
+                if budget is None:
+                    search.grid()
+                else:
+                    search.adapt(budget)
         ranking = sorted(map(judge, searches), key=lambda each: each.standing)
         best_run = _best_run(ranking[0], setup, plan)
     files = (*reference.files, *filter(None, [store]))
@@ -131,6 +134,13 @@ def _sized(reference: Reference, events: int | None) -> tuple[Reference, int]:
             )
         return reference, reference.events
     return reference if reference.log is None else reference.head(events), events
+
+
+def _identity(reference: Reference) -> str:
+    if reference.log is not None:
+        return reference.log.fingerprint()
+    assert reference.result is not None
+    return reference.result.input["fingerprint"] or reference.name
 
 
 def _goal(

@@ -7,9 +7,11 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from itertools import islice
+from multiprocessing import resource_tracker
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -77,22 +79,33 @@ def _next(finished: SimpleQueue[Future[Outcome]]) -> Future[Outcome]:
 
 
 class LocalWorkers(Workers):
-    """Processes of our own. They start with the first simulation, and are replaced if one dies."""
+    """Processes of our own, which are replaced if one dies."""
 
     def __init__(self, count: int) -> None:
         self.count = count
-        self._start()
+        self._pool: Any = None
 
-    def _start(self) -> None:
+    def start(self) -> None:
+        # In another thread, so that Ctrl-C cannot leave a pool half made.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(self._spawn).result()
+
+    def _spawn(self) -> None:
         from loky import ProcessPoolExecutor
 
         one_thread = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
-        self.pool = self.executor = ProcessPoolExecutor(
+        self._pool = self.executor = ProcessPoolExecutor(
             self.count, initializer=_settle_in, initargs=(os.getpid(),), env=one_thread
         )
+        if hasattr(signal, "pthread_sigmask"):  # Workers inherit it, and start undisturbed.
+            resource_tracker.ensure_running()  # Its own start would lift the block.
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        self._started = self._pool.submit(os.getpid)
 
     def stop(self) -> None:
-        self.pool.shutdown(kill_workers=True)
+        if self._pool:
+            self._pool.shutdown(kill_workers=True)
+        self._pool = None
 
     def abandon(self, futures: list[Future[Outcome]]) -> None:
         """`stop` takes them back."""
@@ -101,25 +114,21 @@ class LocalWorkers(Workers):
         left = {each.key: each for each in simulations}
         suspects = 0
         while left:
+            if not self._pool:
+                self.start()
             # After a death, those that were running go one by one, to find which was the cause.
             group = list(islice(left.values(), 1 if suspects else None))
             try:
                 for simulation, outcome in super().run(group):
                     yield left.pop(simulation.key), outcome
                 suspects = max(suspects - 1, 0)
-            except BrokenExecutor:
+            except BrokenExecutor as error:
                 self.stop()
-                self._start()
+                if suspects and self._started.exception():
+                    raise EventlabError("Workers die as they start. Is memory short?") from error
                 if suspects:
-                    self._check_sound()
                     yield left.pop(group[0].key), _KILLED
                 suspects = suspects - 1 if suspects else self.count
-
-    def _check_sound(self) -> None:
-        try:
-            self.pool.submit(os.getpid).result()
-        except BrokenExecutor as error:
-            raise EventlabError("Worker processes die as they start. Is memory short?") from error
 
 
 def _settle_in(parent: int) -> None:
@@ -133,6 +142,7 @@ def _settle_in(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)
     threading.Thread(target=watch, daemon=True).start()
+    import_module("eventlab.network")
 
 
 @contextmanager
@@ -175,6 +185,8 @@ def running(
         if executor is None:
             workers: Workers = (local := LocalWorkers(thread_count()))
             stack.callback(local.stop)
+            if local.count > 1:  # They get ready while the caller does.
+                local.start()
         else:
             workers = Workers(executor)
 

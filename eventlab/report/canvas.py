@@ -131,7 +131,8 @@ def _lines(text: str) -> int:
 
 def _points_wide(text: str) -> float:
     font = FontProperties(size=_SMALL)
-    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
+    measure = text_to_path.get_text_width_height_descent
+    return max(measure(line, font, ismath=False)[0] for line in text.split("\n"))
 
 
 def _add_legend_above(axes: Axes, entries: Legend) -> int:

@@ -21,7 +21,7 @@ class Prose(str):
 class Table:
     """Rows of text. `align` has an "l" for each column of words and an "r" for each of numbers.
 
-    The first column names the row. A row of one cell is a heading for the rows below it.
+    The first column names the row.
     """
 
     header: Sequence[str]

@@ -115,9 +115,9 @@ def _draw_radar(
     return legend
 
 
-def _label_lines(term: str) -> list[str]:
+def _label_lines(term: str, width: int = 13) -> list[str]:
     words = printable(symbol(term)).replace(".", " ").replace("_", " ")
-    return textwrap.wrap(words, 13)
+    return textwrap.wrap(words, width)
 
 
 def _round_up(value: float) -> float:
@@ -139,20 +139,22 @@ def cost_panels(costs: Mapping[str, Mapping[str, float]], name: str = "cost") ->
     def draw(axes: Axes) -> Legend:
         from eventlab.report.canvas import COLOURS, PLAIN, cycled, label_axes
 
-        label_axes(axes, "term", "|o − õ| / σ")
+        label_axes(axes, "cost |o − õ| / σ", "term")
         width, legend = 0.8 / len(costs), {}
         for side, (log, each) in enumerate(costs.items()):
             places = [terms.index(term) - 0.4 + (side + 0.5) * width for term in each]
             if places:
-                bars = axes.bar(places, list(each.values()), width, color=cycled(COLOURS, side + 1))
+                bars = axes.barh(
+                    places, list(each.values()), width, color=cycled(COLOURS, side + 1)
+                )
                 legend[f"{log}: S = {sum(each.values()):,.1f}"] = bars
-        labels = ["\n".join(_label_lines(term)) for term in terms]
-        axes.set_xticks(range(len(terms)), labels, **PLAIN)
-        axes.set_ylim(0, max(axes.get_ylim()[1], 1))
+        labels = ["\n".join(_label_lines(term, 20)) for term in terms]
+        axes.set_yticks(range(len(terms)), labels, **PLAIN)
+        axes.set(xlim=(0, max(axes.get_xlim()[1], 1)), ylim=(len(terms) - 0.4, -0.6))
         return legend
 
     caption = (
         "A bar is the gap in one term, counted in errors of the reference; the cost S is their "
-        "sum. The tallest bar is what disagrees most."
+        "sum. The longest bar is what disagrees most."
     )
     return [Panel(name, "The cost, term by term", caption, draw)] if terms else []

@@ -42,7 +42,7 @@ def _wrap(text: str, width: int) -> list[str]:
 def _table(table: Table, width: int) -> Iterator[str]:
     if table.caption:
         yield from _wrap(table.caption, width)
-    rows = [row for row in [table.header, *table.rows] if len(row) > 1]
+    rows = [row for row in [table.header, *table.rows] if row]
     natural = [max(_width(printable(cell)) for cell in cells) for cells in zip(*rows, strict=True)]
     for part, widths in enumerate(_fit(natural, table, width)):
         if part:
@@ -51,7 +51,7 @@ def _table(table: Table, width: int) -> Iterator[str]:
             yield from _row(table.header, widths, table.align)
             yield _GAP.join("─" * each for each in widths.values())
         for row in table.rows:
-            yield from _row(row, widths, table.align) if len(row) > 1 else _wrap(row[0], width)
+            yield from _row(row, widths, table.align)
 
 
 def _fit(natural: list[int], table: Table, width: int) -> Iterator[dict[int, int]]:

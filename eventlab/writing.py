@@ -110,7 +110,12 @@ def _write_parquet(log: EventLog, file: IO[bytes]) -> None:
     )
     first = next(tables)
     schema = first.schema.with_metadata({METADATA_KEY: json.dumps(metadata_of(log))})
-    with pq.ParquetWriter(file, schema, use_dictionary=["type"], write_statistics=False) as writer:
+    # Packed differences are smaller than plain integers, and quicker to write and to read.
+    packed = [each.name for each in schema if str(each.type).startswith(("int", "timestamp"))]
+    encodings = dict.fromkeys(packed, "DELTA_BINARY_PACKED")
+    with pq.ParquetWriter(
+        file, schema, use_dictionary=["type"], column_encoding=encodings
+    ) as writer:
         writer.write_table(first)
         for table in tables:
             writer.write_table(table)

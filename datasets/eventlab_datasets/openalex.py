@@ -8,7 +8,7 @@ from eventlab.reading import Rows, files_in, first_records, json_records, reader
 from eventlab_datasets.records import Record, tabulate
 
 #: The one id that OpenAlex gives to all authors whom it cannot identify.
-_NOBODY = "A9999999999"
+_NOBODY = ("https://openalex.org/A9999999999", "A9999999999")
 
 
 def _works(record: Record) -> list[Record]:
@@ -28,8 +28,8 @@ def _is_openalex(path: Path) -> bool:
 
 def _rows(record: Record) -> Iterator[tuple[Any, ...]]:
     for work in _works(record):
-        ids = ((each.get("author") or {}).get("id") for each in work.get("authorships") or [])
-        authors = [None if str(each).endswith(_NOBODY) else each for each in ids]
+        ids = [(each.get("author") or {}).get("id") for each in work.get("authorships") or []]
+        authors = [None if each in _NOBODY else each for each in ids]
         yield (
             work.get("publication_date") or work.get("publication_year"),
             authors,

@@ -9,7 +9,7 @@ from eventlab.reading import Rows
 
 Record = dict[str, Any]
 
-_BATCH = 50_000
+_BATCH = 20_000
 
 
 def tabulate(
@@ -22,7 +22,8 @@ def tabulate(
     def placed() -> Iterator[tuple[Any, ...]]:
         for place, record in records:
             try:
-                yield from [(place, *row) for row in rows_of(record)]
+                for row in rows_of(record):
+                    yield place, *row
             except (AttributeError, KeyError, TypeError) as error:
                 raise EventlabError(
                     f"{place}: this record is not of the expected shape "

@@ -78,6 +78,11 @@ class Content:
         return self._mostly(r"^(1899-12-3\d )?\d\d?:\d\d")
 
     @property
+    def follows_clock(self) -> bool:
+        """Whether it holds what belongs to a time of day: AM and PM, or zones."""
+        return self._mostly(r"^([AaPp][Mm]|[-+][01]\d:?[0134][05]|Z|UTC|GMT|[ECMPB][ESD]{1,2}T)$")
+
+    @property
     def is_days(self) -> bool:
         """Whether it holds dates with no time of day."""
         dated = self.is_dates or bool(dates_in_digits(self.column))
@@ -119,6 +124,12 @@ class Content:
     def may_be_ids(self) -> bool:
         fractions = self.is_numbers and (self._numbers % 1 != 0).sum() > len(self._numbers) / 2
         return len(self._filled) > 0 and not (fractions or self.is_dates or self.is_clock)
+
+    def lists_partners(self, other: Content) -> bool:
+        """Whether it could be the sorted nodes of an edge list, each beside each partner once."""
+        if not self.is_sorted or other.is_sorted or len(self._distinct) > len(self.text) / 2:
+            return False
+        return not pl.DataFrame({"one": self.text, "other": other.text}).is_duplicated().any()
 
     def _shared(self, other: Content) -> int:
         if (self.text == other.text).sum() > _MOST * len(self.text):

@@ -214,9 +214,14 @@ def find_header(
         if options.header or _numbers_the_columns(top, body[-1]):
             return top, first + 1
         if not typed and not recurring(top):
-            if any(names.is_known(cell) and len(cell) > 1 for cell in top.cells):
+            if _reads_as_names(top, body[1:]):
                 return top, first + 1
-            _refuse_doubtful_header(top, [recurring(row) for row in body[1:]], name)
+            if len(body) > 20 and sum(bool(recurring(row)) for row in body) > 0.95 * len(body):
+                raise EventlabError(
+                    f"{name}, line {top.start + 1}: cannot tell whether "
+                    f"{shown(', '.join(top.cells))} names the columns or is an event. "
+                    "Give --header or --no-header."
+                )
     for row in reversed(rows[:first]):
         if row.marked and len(row.cells) == width and _names_roles(_unmarked(row), wanted):
             return row, first
@@ -239,15 +244,16 @@ def _numbers_the_columns(top: Row, last: Row) -> bool:
     return not top.cells[0] or (len(numbers) > 2 and dated)
 
 
-def _refuse_doubtful_header(top: Row, recurrences: list[int], name: str) -> None:
-    """Refuse a first row of strangers above rows whose ids nearly all come again."""
-    numbered = len({re.sub(r"(\d|[ _][a-z])$", "", cell.lower()) for cell in top.cells}) == 1
-    familiar = sum(map(bool, recurrences)) / max(1, len(recurrences))
-    if (len(recurrences) >= 20 and familiar > 0.95) or (numbered and len(top.cells[0]) > 4):
-        raise EventlabError(
-            f"{name}, line {top.start + 1}: cannot tell whether {shown(', '.join(top.cells))} "
-            "names the columns or is an event. Give --header or --no-header."
-        )
+def _reads_as_names(top: Row, below: list[Row]) -> bool:
+    """Whether a first row of text, whose cells come nowhere else, is a header."""
+    if any(names.is_known(cell) and len(cell) > 1 for cell in top.cells):
+        return True
+    cells, joined = [cell for row in below for cell in row.cells], ",".join(top.cells[:2])
+    if numbered := re.fullmatch(r"(.{3,})(?:1|[ _]a),\1(?:2|[ _]b)", joined, re.I):
+        return not any(cell.startswith(numbered[1]) for cell in cells)
+    # Words above ids that all have a digit or an @.
+    marked = [bool(re.search(r"[\d@]", cell)) for cell in top.cells + cells]
+    return len(below) >= 5 and not any(marked[: len(top.cells)]) and all(marked[len(top.cells) :])
 
 
 def _unmarked(header: Row) -> list[str]:

@@ -53,9 +53,11 @@ def file_table(path: Path, options: Options) -> Table | None:
         )
     if re.match(rb'\s*(.*\n){0,3}[ \t]*\{[ \t]*"[^"\n]*"\s*:', top) and top.lstrip()[:1] != b"[":
         return json_table(path, top, options)
-    if re.match(rb'\s*(\[\s*[{\[]|\{\s*"|<(\?xml|!DOCTYPE|html))', top):
+    if re.match(
+        rb'\s*(\[\s*[{\[]|\{\s*"|<(\?xml|!DOCTYPE|html)|\*[Vv]ertices|%%Matrix|graph\s*\[)', top
+    ):
         raise EventlabError(
-            f"{path.name} is a JSON or XML document, not a table. "
+            f"{path.name} is a document or a graph file, not a table of events. "
             "Save it as CSV, or as JSON Lines with one object to a line."
         )
     return text_table(path, top, options)
@@ -131,7 +133,7 @@ def _column(cells: Any) -> pl.Series:
         with suppress(TypeError, ValueError, NotImplementedError, pl.exceptions.PolarsError):
             return pl.Series(pl.from_pandas(cells) if hasattr(cells, "iloc") else cells)
     cells = list(cells)
-    if {type(cell) for cell in cells} - {type(None)} in ({int}, {float}):
+    if set(map(type, cells)) - {type(None)} in ({int}, {float}):
         with suppress(TypeError, OverflowError):
             return pl.Series(cells)
     return text_cells(cells)

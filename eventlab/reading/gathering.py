@@ -80,7 +80,8 @@ class Gathering:
         tested = [each.column for each in self.conditions]
         roles = [*layout.nodes, *layout.time, *layout.group, *filter(None, [layout.type])]
         needed = list(dict.fromkeys(roles + tested))
-        spelled = dict.fromkeys(layout.time if self.clock and not self.clock.textual else (), False)
+        plain_time = self.clock and not self.clock.textual and len(layout.time) == 1
+        spelled = {layout.time[0]: False} if plain_time else {}
         spelled |= dict.fromkeys([*layout.group, *([] if layout.listed else layout.nodes)], True)
         integers = {n: each for n, each in spelled.items() if _holds_integers(self.first.sample[n])}
         for table in tables:

@@ -23,9 +23,14 @@ TIMES = {
 PERIODS = {"date", "day", "week", "month", "year", "publicationyear", "publicationdate", "pubyear"}
 WEIGHTS = {"weight", "w", "count", "n", "freq", "frequency", "strength", "value", "total"}
 MEMBERS = {"author", "authors", "member", "members", "participants", "mentions", "recipients"}
+#: What people belong to or choose, and do not meet.
+THINGS = {
+    "paper", "article", "publication", "work", "doi", "group", "meeting", "event", "email",
+    "message", "thread", "item", "product", "movie", "page", "project",
+}  # fmt: skip
 
 _MEASURE = re.compile(
-    r"duration|length|seconds|minutes|size|bytes|amount|cost|price|rating|score|index|unnamed"
+    r"duration|length|size|bytes|amount|cost|price|rating|score|index|unnamed"
     r"|phone|number|id$|^row$|^no$"
 )
 _FILLER = re.compile(r"(?<=.)(node|user|screen)?(id|name|number|no|node|user|address)$")

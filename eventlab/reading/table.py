@@ -110,12 +110,20 @@ def text_cells(values: Sequence[Any]) -> pl.Series:
     def is_list(value: Any) -> bool:
         return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
 
-    kinds = {type(value): value for value in values}
-    if not any(map(is_list, kinds.values())):
+    def join(items: Any) -> str | None:
+        try:
+            return "\0".join(items) or None
+        except TypeError:
+            return "\0".join(text(each) or "" for each in items) or None
+
+    kinds = dict(zip(map(type, values), values, strict=True))
+    if kinds.keys() <= {str, type(None)}:
+        return pl.Series(values, dtype=pl.String)
+    lists = {kind for kind, value in kinds.items() if is_list(value)}
+    if not lists:
         return pl.Series(list(map(text, values)), dtype=pl.String)
     # One text a row is built many times faster than one list a row.
-    lists = (value if is_list(value) else [value] for value in values)
-    joined = ["\0".join(text(each) or "" for each in items) or None for items in lists]
+    joined = [join(value if type(value) in lists else [value]) for value in values]
     return pl.Series(joined, dtype=pl.String).str.split("\0")
 
 

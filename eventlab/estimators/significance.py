@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-_LEAST_PEERS, _MOST_PEERS = 100, 400
-
 
 class Groups(NamedTuple):
     """Each group's term of a quality function, its nodes, and its share of all strength."""
@@ -18,13 +16,14 @@ class Groups(NamedTuple):
 def size_matched_p(groups: Groups, null: Groups) -> np.ndarray:
     """The (q, s) test of Kojaku and Masuda (2018), Scientific Reports 8, 7351, by ranks.
 
-    A group's peers are the null groups nearest to it in log size: a quarter of them, at least 100
-    and at most 400, and any more that are as near. Their quality per volume is regressed on log
-    size and log volume. p is the share, among the group and its peers, that lie at least as far
-    above that plane as it does. The authors' Gaussian kernel would give smaller p-values than
-    ranks can, but gives them to random graphs too.
+    A group's peers are the null groups nearest to it in log size: a quarter of a small pool, a
+    twentieth of a large one, and any more that are as near. Their quality per volume is regressed
+    on log size and log volume. p is the share, among the group and its peers, that lie at least as
+    far above that plane as it does. The authors' Gaussian kernel gives smaller p-values than ranks
+    can, but it gives them to random graphs too.
     """
-    wanted = min(max(len(null.size) // 4, _LEAST_PEERS), _MOST_PEERS, len(null.size))
+    pool = len(null.size)
+    wanted = min(max(100, min(pool // 4, 400), pool // 20), pool)
     (score, scale), (null_score, null_scale) = (
         (each.quality / each.volume, np.log([np.full(len(each.size), np.e), *each[1:]]).T)
         for each in (groups, null)

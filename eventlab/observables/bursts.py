@@ -7,7 +7,7 @@ import numpy as np
 
 from eventlab.estimators.bins import binned_means
 from eventlab.estimators.densities import log_binned_density
-from eventlab.estimators.errors import mean_estimate
+from eventlab.estimators.errors import mean_estimate, standard_error
 from eventlab.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.network import Network
 from eventlab.network.novelty import ZERO_POWER, shuffled_crowding, trace_novelty
@@ -88,7 +88,7 @@ def bursts(
     if network.log.group is not None:
         result.notes.append("A group's new edges come at once, which is itself a burst.")
     result.figures = figures
-    result.findings = _findings(result.estimates, _mean(entropy - shuffled, least_degree))
+    result.findings = _findings(result.estimates, entropy - shuffled)
     return result
 
 
@@ -98,12 +98,13 @@ def _mean(values: np.ndarray, least_degree: int) -> Estimate:
     return mean_estimate(values)
 
 
-def _findings(estimates: dict[str, Estimate], excess: Estimate) -> list[str]:
-    assert excess.value is not None
-    if not excess.error or abs(excess.value) <= 2 * excess.error + 1e-9:
+def _findings(estimates: dict[str, Estimate], excess: np.ndarray) -> list[str]:
+    if len(excess) == 1:
+        verdict = "of one node allow no verdict"
+    elif abs(excess.mean()) <= 2 * standard_error(excess) + 1e-9:
         verdict = "are spread much as by chance"
     else:
-        verdict = "come in bursts" if excess.value < 0 else "are spread more evenly than by chance"
+        verdict = "come in bursts" if excess.mean() < 0 else "are spread more evenly than by chance"
     entropy, shuffled, burstiness = (each.value for each in estimates.values())
     findings = [f"New edges {verdict}: entropy {number(entropy)}, and {number(shuffled)} shuffled"]
     if burstiness is not None:

@@ -78,8 +78,9 @@ def _check_runs(model: Model, events: int, parameters: dict[str, Any]) -> None:
 def _begins(log: EventLog, start: EventLog) -> bool:
     pairs = (log.source, start.source), (log.target, start.target), (log.time, start.time)
     return all(
-        whole is part if whole is None else np.array_equal(whole[: len(start)], part)
+        np.array_equal(whole[: len(start)], part)
         for whole, part in pairs
+        if whole is not None and part is not None
     )
 
 

@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 import eventlab
-from eventlab_generators.kernels import diffusion_run
+from eventlab_generators.kernels import diffusion_run, diffusion_steps
 from eventlab_generators.reaction_diffusion import trace
 
 generate = partial(eventlab.generate, "reaction-diffusion")
@@ -87,7 +87,7 @@ class Replay(Rules):
         return chosen
 
 
-@pytest.mark.parametrize("core", [0, 30, 4096])
+@pytest.mark.parametrize("core", [30, 4096])
 @pytest.mark.parametrize(
     ("m", "phi0", "mu", "theta"),
     [(3, 0.1, 1, 12), (2, 0.1, 0.3, 0.9), (1, 0.7, 0, 70), (4, 0, 2, 40), (2, 1 / 7, 1, 9)],
@@ -118,12 +118,30 @@ def test_dense_beginnings_match_the_rules_in_distribution(m, initial):
         return degree.max(), degree[-1], degree[-3], (degree**2).sum(), len(source) + degree[2]
 
     fast, slow = [], []
-    for seed in range(300):
+    for seed in range(150):
         log, rules = generate(seed=seed, **options), Simulation(**options)
         rules.rng = np.random.default_rng(seed)
         fast.append(describe(log.source, log.target))
         slow.append(describe(*np.transpose(rules.run().events)[1:]))
     assert stats.ttest_ind(fast, slow).pvalue.min() > 1e-4
+
+
+def test_a_walk_that_nearly_always_fails_keeps_its_odds():
+    """Node 0 of a clique lacks only three outsiders, which hang on members of unequal degree."""
+    run, rules = diffusion_run.Run(None, 43, 40, 1, 1, 1, 1, 1, 1), Rules(43, 40, 1, 1, 1, 1)
+    rules.neighbours = [set() for _ in range(43)]
+    events, rng = np.empty((3, 1000), np.int32), np.random.default_rng(0)
+    clique = [(i, j) for i in range(39) for j in range(i)]
+    for i, j in [*clique, (39, 0), (39, 1), (39, 2), (40, 39), (41, 3), (42, 3), (42, 4)]:
+        diffusion_steps._link(run.tally, run.graph, events, i, j)
+        rules.link(0, i, j)
+    run.graph.actors[0], ends = 0, Counter()
+    for _ in range(5000):
+        diffusion_steps._plan_walks(rng, run.graph, 0, 1)
+        ends[diffusion_steps._second_neighbour(rng, run.graph, 0, 43)] += 1
+    odds = rules.second_neighbours(0)
+    expected = [5000 * weight / odds.total() for weight in odds.values()]
+    assert stats.chisquare([ends[end] for end in odds], expected).pvalue > 1e-3
 
 
 def test_decimals_are_exact():

@@ -10,7 +10,7 @@ import numpy as np
 
 from eventlab.errors import EventlabError
 from eventlab.log import EventLog
-from eventlab.numbering import renumber
+from eventlab.numbering import number_in_place
 from eventlab.runtime.memory import event_array
 from eventlab.runtime.progress import spans, task
 
@@ -19,6 +19,7 @@ _BATCH = 1 << 10
 
 _LARGEST_NODE = 2**31 - 1
 _SHAPE = "it must yield (source, target) or (time, source, target), as numbers or equal arrays"
+_MIXED = "it gave some events a time, and others none"
 
 
 class _Breach(Exception):
@@ -30,8 +31,7 @@ def collect(
 ) -> EventLog:
     """The first `most` events that `start()` yields. `expected` saves growing the arrays."""
     columns: list[np.ndarray] = []
-    number_of = code_of = np.zeros(0, np.int32)
-    count = nodes = 0
+    count = 0
     try:
         with task(f"Generating {name}", most) as progress:
             for batch in _batches(start, most):
@@ -40,12 +40,6 @@ def collect(
                 columns = _with_room(columns, batch, count, max(stop, expected or 0))
                 for column, piece in zip(columns, batch, strict=True):
                     column[count:stop] = piece
-                source, target = columns[-2][count:stop], columns[-1][count:stop]
-                if (largest := int(max(source.max(), target.max()))) >= len(number_of):
-                    length = min(2 * largest, _LARGEST_NODE) + 1
-                    number_of = _padded(number_of, length)
-                    code_of = _padded(code_of[:nodes], length)
-                nodes = renumber(source, target, number_of, code_of, nodes)
                 progress.advance(stop - count)
                 count = stop
         if not count:
@@ -53,6 +47,7 @@ def collect(
     except _Breach as breach:
         raise EventlabError(f"The generator {name!r} is broken: {breach}.") from breach.__cause__
     *time, source, target = (column[:count] for column in columns)
+    nodes = len(number_in_place(source, target))
     return EventLog(source, target, nodes, time[0] if time else None)
 
 
@@ -90,7 +85,7 @@ def _batches(start: Callable[[], Iterable[Any]], most: int | None) -> Iterator[l
 
 def _drain(singles: list[Sequence[Any]]) -> list[np.ndarray]:
     if len(set(map(len, singles))) > 1:
-        raise _Breach("it gave some events a time, and others none")
+        raise _Breach(_MIXED)
     columns = [np.array(column) for column in zip(*singles, strict=True)]
     singles.clear()
     return columns
@@ -99,7 +94,7 @@ def _drain(singles: list[Sequence[Any]]) -> list[np.ndarray]:
 def _check(batch: list[np.ndarray], columns: list[np.ndarray], count: int) -> None:
     *times, source, target = batch
     if columns and len(batch) != len(columns):
-        raise _Breach("it gave some events a time, and others none")
+        raise _Breach(_MIXED)
     for end in (source, target):
         if end.dtype.kind not in "iu" or end.min() < 0 or end.max() > _LARGEST_NODE:
             raise _Breach(f"its nodes must be whole numbers from 0 to {_LARGEST_NODE:,}")
@@ -126,10 +121,4 @@ def _with_room(
     for start, stop in spans(count, "Making room"):
         for new, old in zip(longer, columns, strict=True):
             new[start:stop] = old[start:stop]
-    return longer
-
-
-def _padded(table: np.ndarray, length: int) -> np.ndarray:
-    longer = np.zeros(length, table.dtype)
-    longer[: len(table)] = table
     return longer

@@ -45,7 +45,7 @@ def reaction_diffusion(
         Parameter(
             "Threshold Θ: a node is activated when its φ is above it.",
             at_least=0,
-            search=(30, 1_000),
+            search=(50, 1_000),
             log_scale=True,
         ),
     ] = 100.0,

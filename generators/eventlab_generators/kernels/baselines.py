@@ -225,7 +225,7 @@ def _call(
         if rng.random() < novelty[sets[caller, DEGREE]]:
             while called == caller or (room and pool[_slot(pool, start, room, called)]):
                 called = np.int64(rng.random() * nodes)
-            _link(sets, pool, caller, called)  # type: ignore[arg-type]
+            _link(sets, pool, caller, called)
             edges += 1
             target[event] = called
         else:

@@ -1,11 +1,12 @@
 """How the models' loops are compiled."""
 
+from collections.abc import Callable
 from typing import Any
 
-from eventlab.runtime.kernels import Function, kernel
+from eventlab.runtime.kernels import kernel
 
 
-def lean_kernel(function: Function) -> Function:
+def lean_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """A `kernel` that allocates nothing, and is merged into the kernels that call it.
 
     It need not count references to its arrays, where each count is an atomic instruction that

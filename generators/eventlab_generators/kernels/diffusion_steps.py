@@ -186,9 +186,8 @@ def _start_epoch(tally: Any, calendar: Calendar, core: int) -> None:
 def _activate(tally: Any, graph: Graph, calendar: Calendar) -> int:
     """List the nodes with φ > Θ and their activities, and count them."""
     entry, bar = calendar.first[tally.age], tally.theta - tally.phi0 * tally.age
-    count = _above(
-        calendar, np.int64(0), min(len(graph.core), tally.nodes), bar, calendar.activated
-    )
+    core = min(len(graph.core), tally.nodes)
+    count = _above(calendar, np.int64(0), core, bar, calendar.activated)
     while entry:
         node, entry = calendar.entries[entry, 0], calendar.entries[entry, 1]
         if calendar.charge[node] > bar:  # It will be reset anyway; now it cannot be listed twice.

@@ -9,7 +9,17 @@ import numpy as np
 from eventlab import EventlabError
 from eventlab.runtime.memory import require_memory
 from eventlab_generators.kernels import urn_steps as steps
-from eventlab_generators.kernels.urn_steps import BLOCK, CALLER, ID, OWNER, ROOM, START, USED, Draws
+from eventlab_generators.kernels.urn_steps import (
+    BLOCK,
+    CALLER,
+    ID,
+    OWNER,
+    ROOM,
+    START,
+    USED,
+    Draws,
+    Store,
+)
 
 _TALLY = np.dtype(
     [
@@ -22,6 +32,11 @@ _TALLY = np.dtype(
     ]
 )
 _SLIDERS = {"fs": 0, "asw": 1, "ssw": 2}
+_ADVANCE: dict[str, Any] = {
+    **dict.fromkeys(_SLIDERS, steps.advance_windows),
+    **dict.fromkeys(["ws", "wsw"], steps.advance_balls),
+    "fsw": steps.advance_ids,
+}
 
 
 def run(
@@ -65,41 +80,29 @@ class State:
             tickets=np.zeros((BLOCK, 3), np.int64),
             meetings=np.zeros((BLOCK + 1, steps.LENGTH + 2), np.int64),
         )
-        self.pool = np.zeros(0, np.int32)
-        self.per_urn = fresh if strategy in _SLIDERS else self._first_shelves(fresh)
-        self.spare = np.zeros(67, np.int64)
-        self.taken = np.zeros(width + 1, np.int64)
-        self.chances = np.zeros((2 * BLOCK, width + 2))
+        # The strategy's own arrays: each urn's window, or a `Store`.
+        self.own: Any = fresh if strategy in _SLIDERS else self._first_store(fresh)
         self._make_room()
 
-    def _first_shelves(self, fresh: np.ndarray) -> np.ndarray:
-        tally, shelves = self.tally, np.zeros((2, 4), np.int32)
-        room = max(16, 1 << (5 * self.width // 2).bit_length()) if self.strategy == "fsw" else 8
+    def _first_store(self, fresh: np.ndarray) -> Store:
+        tally, width, shelves = self.tally, self.width, np.zeros((2, 4), np.int32)
+        room = max(16, 1 << (5 * width // 2).bit_length()) if self.strategy == "fsw" else 8
         tally.smallest, tally.largest, tally.pool = room, room, 3 * room
-        shelves[:, START], shelves[:, ROOM], shelves[:, OWNER] = (
-            [room // 8, room // 4],
-            room,
-            [0, 1],
-        )
-        self.pool = np.full(3 * room, -1, np.int32)
+        pool = np.full(3 * room, -1, np.int32)
         for urn, start in enumerate([room, 2 * room]):
             if self.strategy == "fsw":
-                for each in [1 - urn, *fresh[urn].tolist()]:
-                    shelves[urn, USED] += steps.add_id(self.pool, start, room, each)
+                ids = np.append(np.int32(1 - urn), fresh[urn])
+                used = sum(steps.add_id(pool, start, room, each) for each in ids)
             else:
-                self.pool[start : start + 2], shelves[urn, USED] = [~urn, ~(urn + 2)], 2
-        return shelves
+                pool[start : start + 2], used = [~urn, ~(urn + 2)], 2
+            shelves[urn, [START, USED, ROOM, OWNER]] = start // 8, used, room, urn
+        spare, taken = np.zeros(steps.SIZES, np.int64), np.zeros(width + 1, np.int64)
+        return Store(shelves, pool, spare, taken, chances=np.zeros((2 * BLOCK, width + 2)))
 
     def advance(self, rng: np.random.Generator, stop: int) -> None:
         """Go on until there are at least `stop` events."""
         while True:
-            common = rng, self.tally, self.draws, stop, self.per_urn
-            if self.strategy in _SLIDERS:
-                steps.advance_windows(*common)
-            elif self.strategy == "fsw":
-                steps.advance_ids(*common, self.pool, self.spare, self.taken)
-            else:
-                steps.advance_balls(*common, self.pool, self.spare, self.taken, self.chances)
+            _ADVANCE[self.strategy](rng, self.tally, self.draws, stop, self.own)
             if self.tally.events >= stop:
                 self.past.append((int(self.tally.events), int(self.tally.rows)))
                 return
@@ -121,28 +124,21 @@ class State:
             ahead = self._growth()
             used = 4 * (tally.rows * (width + 1) + tally.urns * (width + 8) + tally.pool)
             require_memory(
-                (ahead - 1) * (used + 16 * tally.pairs) + 8 * (self.events - tally.events),
+                ahead * (used + 16 * tally.pairs) + 8 * (self.events - tally.events),
                 f"An urn run of {self.events:,} events",
                 "Ask for fewer events, or a lower nu.",
             )
         ahead = 1.25 * max(1, ahead)
+        ids = 2 + (tally.urns + BLOCK) * width
+        if max(ids, tally.rows + 3 * BLOCK, 4 * tally.largest, tally.pool // 4) >= 2**31:
+            raise EventlabError("The urns have outgrown 32-bit numbers. Ask for fewer events.")
         rows = _longer(draws.rows, tally.rows, ahead, 3 * BLOCK)
         urns = _longer(draws.urns, tally.urns, ahead, BLOCK)
-        if (
-            max(
-                tally.rows + 3 * BLOCK,
-                2 + (tally.urns + BLOCK) * width,
-                4 * tally.largest,
-                tally.pool // 4,
-            )
-            >= 2**31
-        ):
-            raise EventlabError(
-                "The urns have outgrown their 32-bit numbers. Ask for fewer events."
-            )
-        self.per_urn = _padded(self.per_urn, len(urns))
-        if len(self.pool):
-            self.pool = _longer(self.pool, tally.pool, ahead, 5 * tally.largest)
+        if isinstance(self.own, Store):
+            pool = _longer(self.own.pool, tally.pool, ahead, 5 * tally.largest)
+            self.own = self.own._replace(shelves=_padded(self.own.shelves, len(urns)), pool=pool)
+        else:
+            self.own = _padded(self.own, len(urns))
         met = draws.met
         if 2 * (tally.pairs + BLOCK) > len(met):
             met = np.zeros(int(2 * (tally.pairs * ahead + 2 * BLOCK)), np.int64)

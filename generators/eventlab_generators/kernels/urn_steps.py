@@ -25,6 +25,9 @@ from eventlab_generators.kernels.compiling import lean_kernel
 #: The most tickets in a block.
 BLOCK = 256
 
+#: Every power of two that fits in 64 bits leaves a different remainder by this.
+SIZES = 67
+
 # Columns of `urns`, of `meetings` and of `shelves`.
 ID, CALLER = range(2)
 SOURCE, TARGET, ROW, NEWCOMER, EVENT, LENGTH = range(6)  # LENGTH, of a shelf, is one for each side.
@@ -189,17 +192,25 @@ def advance_windows(rng: Any, tally: Any, draws: Draws, stop: int, windows: np.n
                     carried, sliding = entry, sliding & (entry != partner)
 
 
-# The other strategies look inside an urn, so each urn has a shelf: a stretch of one pool, whose
-# size is a power of two. `spare` heads a list of vacated stretches for each size. START
-# counts in eights, so that a shelf's four numbers take 32 bits each and share a cache line.
+class Store(NamedTuple):
+    """The other strategies look inside an urn, so each urn has a *shelf*: a stretch of one pool.
+
+    A shelf's ROOM is a power of two. Its START counts in eights, to fit in 32 bits.
+    """
+
+    shelves: np.ndarray
+    pool: np.ndarray
+    spare: np.ndarray  # For each size, the head of a list of vacated stretches; 0 ends a list.
+    taken: np.ndarray  # What the buffer under way may not take again.
+    chances: np.ndarray
 
 
 @lean_kernel
-def _claim(tally: Any, pool: np.ndarray, spare: np.ndarray, room: int) -> int:
-    """The start of a free stretch. Every start is a multiple of 8, and 0 is none."""
-    start = spare[room % 67]  # Powers of two differ modulo 67.
+def _claim(tally: Any, store: Store, room: int) -> int:
+    """The start of a free stretch."""
+    start = store.spare[room % SIZES]
     if start:
-        spare[room % 67] = 8 * pool[start]
+        store.spare[room % SIZES] = 8 * store.pool[start]
     else:
         start = tally.pool
         tally.pool += room
@@ -208,16 +219,15 @@ def _claim(tally: Any, pool: np.ndarray, spare: np.ndarray, room: int) -> int:
 
 
 @lean_kernel
-def _vacate(pool: np.ndarray, spare: np.ndarray, start: int, room: int) -> None:
-    pool[start], spare[room % 67] = spare[room % 67] // 8, start
+def _vacate(store: Store, start: int, room: int) -> None:
+    store.pool[start], store.spare[room % SIZES] = store.spare[room % SIZES] // 8, start
 
 
 @lean_kernel
-def _shelve_events(
-    tally: Any, draws: Draws, shelves: np.ndarray, pool: np.ndarray, spare: np.ndarray
-) -> bool:
+def _shelve_events(tally: Any, draws: Draws, store: Store) -> bool:
     """List an id for each of an urn's events, and ~row for each of its rows. False if no room."""
     history, urns, meetings = draws.history, draws.urns, draws.meetings
+    shelves, pool = store.shelves, store.pool
     for end in range(2 * tally.shelved, 2 * tally.events):
         prefetch(shelves, 4 * history[end])
     for end in range(2 * tally.shelved, 2 * tally.events):
@@ -230,17 +240,17 @@ def _shelve_events(
         first = (meeting < tally.meetings) & (meetings[meeting, EVENT] == event)
         row = meetings[meeting, ROW]
         if first and meetings[meeting, NEWCOMER]:
-            urn, start = meetings[meeting, TARGET], _claim(tally, pool, spare, 8)
+            urn, start = meetings[meeting, TARGET], _claim(tally, store, np.int64(8))
             shelves[urn, START], shelves[urn, USED], shelves[urn, ROOM] = start // 8, 1, 8
             shelves[urn, OWNER], pool[start] = urns[urn, ID], ~(row - 1)
         for side in range(2):
             urn = history[2 * event + side]
             start, used, room = 8 * shelves[urn, START], shelves[urn, USED], shelves[urn, ROOM]
             if used + 2 > room:
-                old, start = start, _claim(tally, pool, spare, 2 * room)
+                old, start = start, _claim(tally, store, 2 * room)
                 for entry in range(used):
                     pool[start + entry] = pool[old + entry]
-                _vacate(pool, spare, old, room)
+                _vacate(store, old, room)
                 shelves[urn, START], shelves[urn, ROOM] = start // 8, 2 * room
             pool[start + used] = shelves[history[2 * event + 1 - side], OWNER]
             # These two are overwritten later unless this is a first meeting.
@@ -277,72 +287,68 @@ def _scan(
 
 
 @lean_kernel
-def advance_balls(
-    rng: Any,
-    tally: Any,
-    draws: Draws,
-    stop: int,
-    shelves: np.ndarray,
-    pool: np.ndarray,
-    spare: np.ndarray,
-    taken: np.ndarray,
-    chances: np.ndarray,
-) -> None:
-    """Run ws or wsw. A buffer draws entries of a shelf, and redraws what it may not take.
+def _plan_buffers(rng: Any, tally: Any, draws: Draws, store: Store) -> None:
+    """Draw the first tries of each waiting buffer, and fetch what they will look at."""
+    rows, meetings, chances = draws.rows, draws.meetings, store.chances
+    for fetching_rows in (False, True):
+        for buffer in range(2 * tally.meetings):
+            meeting, side = buffer >> 1, buffer & 1
+            start = 8 * store.shelves[meetings[meeting, side], START]
+            for each in range(0 if side & meetings[meeting, NEWCOMER] else chances.shape[1]):
+                if fetching_rows:
+                    row = max(~store.pool[start + int(chances[buffer, each])], 0)
+                    prefetch(rows, row * rows.shape[1] + 1)
+                    prefetch(rows, (row + 1) * rows.shape[1] - 1)
+                else:
+                    chances[buffer, each] = rng.random() * meetings[meeting, LENGTH + side]
+                    prefetch(store.pool, start + int(chances[buffer, each]))
+
+
+@lean_kernel
+def _draw_balls(rng: Any, tally: Any, draws: Draws, store: Store, buffer: int) -> None:
+    """Fill a buffer by drawing places on a shelf, and redrawing what may not be taken.
 
     Every entry has max(ρ, ν + 1) places, of which ρ or ν + 1 hold balls. A shelf only grows, so
     its length at the time of a meeting is a full record of the urn as it was then.
     """
-    rows, urns, meetings, rho = draws.rows, draws.urns, draws.meetings, tally.rho
-    width, ahead = rows.shape[1] - 1, chances.shape[1]
-    places = max(rho, width)
-    while _shelve_events(tally, draws, shelves, pool, spare):
+    rows, meeting, side = draws.rows, draws.meetings[buffer >> 1], buffer & 1
+    start, partner = 8 * store.shelves[meeting[side], START], draws.urns[meeting[1 - side], ID]
+    entries, taken = store.pool[start : start + meeting[LENGTH + side]], store.taken
+    rho, width, planned = tally.rho, rows.shape[1] - 1, store.chances[buffer]
+    places, count, tries = max(rho, width), 0, 0
+    while count < width:
+        chance = planned[tries] if tries < len(planned) else rng.random() * len(entries)
+        tries += 1
+        position = int(chance)
+        entry, place = entries[position], int((chance - position) * places)
+        given = rows[max(~entry, 0), 1 + min(place, width - 1)]
+        drawn = entry if entry >= 0 else given
+        key = drawn if tally.distinct else position * places + place
+        found = (place < (rho if entry >= 0 else width)) & (drawn >= 0) & (drawn != partner)
+        found &= not _holds(taken, count, key)
+        if tries > 16 * width + len(entries) // 32 and tally.distinct and not found:
+            # The ids already taken hold nearly all of the urn: count the others.
+            taken[count] = partner
+            balls = ~_scan(entries, rows, rho, taken, count + 1, np.int64(1 << 62))
+            key = drawn = _scan(entries, rows, rho, taken, count + 1, int(rng.random() * balls))
+            found = True
+        taken[count], rows[meeting[ROW] + side, 1 + count] = key, drawn
+        count += found
+
+
+@lean_kernel
+def advance_balls(rng: Any, tally: Any, draws: Draws, stop: int, store: Store) -> None:
+    """Run ws or wsw, whose buffers are drawn in proportion to the balls."""
+    rows, meetings = draws.rows, draws.meetings
+    while _shelve_events(tally, draws, store):
+        _plan_buffers(rng, tally, draws, store)
         for buffer in range(2 * tally.meetings):
-            meeting, side = buffer >> 1, buffer & 1
-            start = 8 * shelves[meetings[meeting, side], START]
-            for each in range(0 if side & meetings[meeting, NEWCOMER] else ahead):
-                chances[buffer, each] = rng.random() * meetings[meeting, LENGTH + side]
-                prefetch(pool, start + int(chances[buffer, each]))
-        for buffer in range(2 * tally.meetings):
-            meeting, side = buffer >> 1, buffer & 1
-            start = 8 * shelves[meetings[meeting, side], START]
-            for each in range(0 if side & meetings[meeting, NEWCOMER] else ahead):
-                row = max(~pool[start + int(chances[buffer, each])], 0)
-                prefetch(rows, row * (width + 1) + 1)
-                prefetch(rows, row * (width + 1) + width)
-        for buffer in range(2 * tally.meetings):
-            meeting, side = buffer >> 1, buffer & 1
-            row = meetings[meeting, ROW] + side
-            if side & meetings[meeting, NEWCOMER]:  # It has only its fresh ids to give.
-                for column in range(1, width + 1):
-                    rows[row, column] = rows[row - 2, column]
-                continue
-            start, used = (
-                8 * shelves[meetings[meeting, side], START],
-                meetings[meeting, LENGTH + side],
-            )
-            partner = urns[meetings[meeting, 1 - side], ID]
-            count = tries = 0
-            while count < width:
-                chance = chances[buffer, tries] if tries < ahead else rng.random() * used
-                tries += 1
-                position = int(chance)
-                place = int((chance - position) * places)
-                entry = pool[start + position]
-                given = rows[max(~entry, 0), 1 + min(place, width - 1)]
-                drawn = entry if entry >= 0 else given
-                found = (place < (rho if entry >= 0 else width)) & (drawn >= 0) & (drawn != partner)
-                key = drawn if tally.distinct else position * places + place
-                found &= not _holds(taken, count, key)
-                if tries > 16 * width + used // 32 and tally.distinct and not found:
-                    # The ids already taken hold nearly all of the urn: count the others.
-                    entries, taken[count] = pool[start : start + used], partner
-                    balls = ~_scan(entries, rows, rho, taken, count + 1, 1 << 62)
-                    place = int(rng.random() * balls)
-                    key = drawn = _scan(entries, rows, rho, taken, count + 1, place)
-                    found = True
-                taken[count], rows[row, 1 + count] = key, drawn
-                count += found
+            if buffer & meetings[buffer >> 1, NEWCOMER]:  # It has only its fresh ids to give.
+                row = meetings[buffer >> 1, ROW]
+                for column in range(1, rows.shape[1]):
+                    rows[row + 1, column] = rows[row - 1, column]
+            else:
+                _draw_balls(rng, tally, draws, store, buffer)
         tally.meetings = 0
         if not _take_steps(rng, tally, draws, stop):
             return
@@ -360,59 +366,61 @@ def add_id(pool: np.ndarray, start: int, room: int, added: int) -> bool:
 
 
 @lean_kernel
-def advance_ids(
-    rng: Any,
-    tally: Any,
-    draws: Draws,
-    stop: int,
-    shelves: np.ndarray,
-    pool: np.ndarray,
-    spare: np.ndarray,
-    taken: np.ndarray,
-) -> None:
-    """Run fsw. A shelf is a hash set of the urn's ids, so a random slot is a uniform id."""
-    rows, urns, meetings, width = draws.rows, draws.urns, draws.meetings, draws.rows.shape[1] - 1
+def _draw_ids(rng: Any, draws: Draws, store: Store, meeting: np.ndarray, side: int) -> None:
+    """Fill a buffer with distinct ids. A random full slot of a hash set is a uniform id."""
+    rows, row, partner = draws.rows, meeting[ROW], draws.urns[meeting[1 - side], ID]
+    start, room = 8 * store.shelves[meeting[side], START], store.shelves[meeting[side], ROOM]
+    count = 0
+    while count < rows.shape[1] - 1:
+        if side & meeting[NEWCOMER]:
+            drawn = rows[row - 1, 1 + count]
+        else:
+            drawn = store.pool[start + int(rng.random() * room)]
+        found = (drawn >= 0) & (drawn != partner) & (not _holds(store.taken, count, drawn))
+        store.taken[count] = rows[row + side, 1 + count] = drawn
+        count += found
+
+
+@lean_kernel
+def _shelve_ids(tally: Any, draws: Draws, store: Store, meeting: np.ndarray, side: int) -> None:
+    """Add to an urn's set its partner, the partner's buffer, and a newcomer's fresh ids."""
+    rows, row, pool, shelf = draws.rows, meeting[ROW], store.pool, store.shelves[meeting[side]]
+    start, used, room = 8 * shelf[START], np.int64(shelf[USED]), np.int64(shelf[ROOM])
+    if 8 * (used + rows.shape[1]) > 5 * room:
+        old, old_room, room = start, room, max(2 * room, tally.smallest)
+        start = _claim(tally, store, room)
+        for slot in range(room):
+            pool[start + slot] = -1
+        for slot in range(old_room):
+            if pool[old + slot] >= 0:
+                add_id(pool, start, room, pool[old + slot])
+        if old_room:
+            _vacate(store, old, old_room)
+    for column in range(1, rows.shape[1]):
+        prefetch(pool, start + _home(rows[row + 1 - side, column], room))
+    used += add_id(pool, start, room, draws.urns[meeting[1 - side], ID])
+    for column in range(1, rows.shape[1]):
+        used += add_id(pool, start, room, rows[row + 1 - side, column])
+        if side & meeting[NEWCOMER]:
+            used += add_id(pool, start, room, rows[row - 1, column])
+    shelf[START], shelf[USED], shelf[ROOM] = start // 8, used, room
+
+
+@lean_kernel
+def advance_ids(rng: Any, tally: Any, draws: Draws, stop: int, store: Store) -> None:
+    """Run fsw, where a shelf is a hash set of the urn's ids."""
+    meetings, shelves = draws.meetings, store.shelves
     while tally.meeting < tally.meetings or _take_steps(rng, tally, draws, stop):
         for buffer in range(2 * tally.meeting, 2 * tally.meetings):
             prefetch(shelves, 4 * meetings[buffer >> 1, buffer & 1])
-        for buffer in range(2 * tally.meeting, 2 * tally.meetings):
-            urn = meetings[buffer >> 1, buffer & 1]
-            for slot in range(0, min(shelves[urn, ROOM], 128) + 1, 16):
-                prefetch(pool, 8 * shelves[urn, START] + slot)
         for meeting in range(tally.meeting, tally.meetings):
-            if tally.pool + 5 * tally.largest > len(pool):
+            if tally.pool + 5 * tally.largest > len(store.pool):
                 return
-            row, newcomer = meetings[meeting, ROW], meetings[meeting, NEWCOMER]
+            for urn in meetings[min(meeting + 2, tally.meetings - 1), :2]:
+                for slot in range(0, min(shelves[urn, ROOM], 256) + 1, 16):
+                    prefetch(store.pool, 8 * shelves[urn, START] + slot)
             for side in range(2):
-                urn, partner = meetings[meeting, side], urns[meetings[meeting, 1 - side], ID]
-                count = 0
-                while count < width:
-                    if side & newcomer:
-                        drawn = rows[row - 1, 1 + count]
-                    else:
-                        drawn = pool[
-                            8 * shelves[urn, START] + int(rng.random() * shelves[urn, ROOM])
-                        ]
-                    found = (drawn >= 0) & (drawn != partner) & (not _holds(taken, count, drawn))
-                    taken[count] = rows[row + side, 1 + count] = drawn
-                    count += found
+                _draw_ids(rng, draws, store, meetings[meeting], side)
             for side in range(2):
-                urn = meetings[meeting, side]
-                start, used, room = 8 * shelves[urn, START], shelves[urn, USED], shelves[urn, ROOM]
-                if 8 * (used + width + 1) > 5 * room:
-                    old, old_room, room = start, room, max(2 * room, tally.smallest)
-                    start = _claim(tally, pool, spare, room)
-                    for slot in range(room):
-                        pool[start + slot] = -1
-                    for slot in range(old_room):
-                        if pool[old + slot] >= 0:
-                            add_id(pool, start, room, pool[old + slot])
-                    if old_room:
-                        _vacate(pool, spare, old, old_room)
-                used += add_id(pool, start, room, urns[meetings[meeting, 1 - side], ID])
-                for column in range(1, width + 1):
-                    used += add_id(pool, start, room, rows[row + 1 - side, column])
-                    if side & newcomer:
-                        used += add_id(pool, start, room, rows[row - 1, column])
-                shelves[urn, START], shelves[urn, USED], shelves[urn, ROOM] = start // 8, used, room
+                _shelve_ids(tally, draws, store, meetings[meeting], side)
             tally.meeting += 1

@@ -160,8 +160,9 @@ def test_every_buffer_is_a_fair_draw_from_its_urn(strategy, rho, nu, runs, event
             return row[1:]
 
     for seed in range(runs):
-        state = urn_run.State(events + 1, rho, nu + 1, strategy)
-        state.advance(np.random.default_rng(seed), events)
+        # The buffers of a run's last block may not have been drawn yet, so go past it.
+        state = urn_run.State(events + BLOCK, rho, nu + 1, strategy)
+        state.advance(np.random.default_rng(seed), events + BLOCK)
         rows, ids = state.draws.rows[: state.tally.rows].tolist(), state.draws.urns[:, 0].tolist()
         replay = Replay(None, rho, nu, strategy)
         for i, j in state.draws.history[: 2 * events].reshape(-1, 2).tolist():

@@ -188,6 +188,7 @@ def test_an_odd_id_far_below_integers_is_its_own_node(text, small_blocks, monkey
         ('i,j,t\na,b,1\n"b,c,2\nc,"d",3\n', "line 3.*quote"),
         ('i,j,t\na,b,1\n"b,c,2\nc,d,3\nd",e,4\n', "line 3.*quote"),
         ('i,j,note,t\na,b,"x\ny",1\nb,c,,soon\n', "line 4.*soon"),
+        ('i\tj\ttext\na\tb\t"Hi\nb\tc\tyes\nc\ta\tbye"\n', "line 2.*quote"),
         ("node1,node2\nAnn,Bo\n", "--source"),
         ('{"i": 1, "j": 2}\n\n{"i": 2, "j"\n', "line 3"),
         ('[{"i": 1, "j": 2}]', "JSON Lines"),

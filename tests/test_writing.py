@@ -70,6 +70,13 @@ def test_batches_join_up(tmp_path_factory, log):
     assert read(folder / "a.csv").to_polars().equals(log.to_polars()[:, :3])
 
 
+def test_groups_of_several_files_stay_apart(tmp_path):
+    for name, time in (("a", [1, 1, 3]), ("b", [1, 2, 2])):
+        log = log_of([(0, 1), (1, 2), (2, 3)], time=np.array(time), group=np.array(time))
+        write(log, tmp_path / f"{name}.parquet")
+    assert read(tmp_path).group.tolist() == [0, 0, 1, 2, 2, 3]
+
+
 @pytest.mark.parametrize("ending", [".csv.gz", ".parquet"])
 def test_the_same_log_gives_the_same_bytes(tmp_path, ending):
     write(chain(), tmp_path / f"a{ending}")
@@ -91,7 +98,7 @@ def test_convert(cli, tmp_path):
     assert (status, out) == (0, "time,source,target\n4,3,2\n5,2,1\n")
     assert "does not keep the link types" in err
     assert cli("convert", calls, "--by", "kind", "-o", tmp_path / "a.parquet")[0] == 0
-    assert read(tmp_path / "a.parquet", by="kind").type_names == ("call", "sms")
+    assert read(tmp_path / "a.parquet", by="KIND").type_names == ("call", "sms")
     for log, output in ((calls, calls), (tmp_path / "*.csv", calls), (calls, tmp_path / "a.txt")):
         assert cli("convert", log, "-o", output)[0] == 1
     assert calls.read_text().startswith("a;b")

@@ -7,8 +7,10 @@ from typing import Any
 from eventlab.reading import Rows, files_in, first_records, json_records, reader
 from eventlab_datasets.records import Record, tabulate
 
-#: The one id that OpenAlex gives to all authors whom it cannot identify.
-_NOBODY = ("https://openalex.org/A9999999999", "A9999999999")
+#: OpenAlex files all unknown authors under one id, and all deleted ones under another.
+_NOBODY = {
+    prefix + id for prefix in ("https://openalex.org/", "") for id in ("A9999999999", "A5317838346")
+}
 
 
 def _works(record: Record) -> list[Record]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -46,7 +48,7 @@ def build(read: Gathering, name: str) -> EventLog:
         _refuse_mixed_units(entries["time"], name)
     select_period(entries, dtype, options, spelling)
     if "group" in entries:
-        _clean_groups(read)
+        _clean_groups(read, numbered=read.has_saved_groups and was_sorted)
     elif options.links_per_group or options.max_group_size:
         raise EventlabError(
             "--links-per-group and --max-group-size are for groups, and this log has none. "
@@ -91,20 +93,9 @@ def _apply(entries: Entries, names: Sequence[str], meanings: np.ndarray | None) 
 
 
 def _clean_nodes(read: Gathering) -> None:
-    entries, given = read.entries, read.options.exclude_nodes
+    entries = read.entries
     ends = [name for name in ("source", "target") if name in entries]
-    # "Cruz, F." is one id and "7,8" is two. An id that is in no event excludes nothing.
-    choices = {each: [each, *filter(None, map(str.strip, each.split(",")))] for each in given}
-    excluded = [name for names in choices.values() for name in names]
-    if given:
-        present = set(_present(read.nodes, entries, ends, excluded))
-        excluded = [
-            n for each, ns in choices.items() for n in (ns[:1] if each in present else ns[1:])
-        ]
-        if absent := [name for name in excluded if name not in present]:
-            read.remarks.append(
-                f"--exclude-nodes names {', '.join(map(shown, absent[:5]))}, which no row holds."
-            )
+    excluded = _excluded(read, ends) if read.options.exclude_nodes else []
     meanings = read.nodes.meanings(excluded)
     _apply(entries, ends, meanings)
     if min(entries[end].min() for end in ends) < 0:
@@ -114,7 +105,17 @@ def _clean_nodes(read: Gathering) -> None:
         entries.drop("self_loop", lambda part: entries["source"][part] == entries["target"][part])
 
 
-def _present(ids: Ids, entries: Entries, ends: list[str], names: list[str]) -> list[str]:
+def _excluded(read: Gathering, ends: list[str]) -> list[str]:
+    """The ids of --exclude-nodes. "Cruz, F." is one if the log has it, and otherwise two."""
+    split = {each: re.split(r"\s*,\s*", each.strip(", ")) for each in read.options.exclude_nodes}
+    present = _present(read.nodes, read.entries, ends, [*split, *chain(*split.values())])
+    excluded = [name for each in split for name in ([each] if each in present else split[each])]
+    if absent := [shown(name) for name in excluded if name not in present]:
+        read.remarks.append(f"--exclude-nodes names {', '.join(absent[:5])}, which no row holds.")
+    return excluded
+
+
+def _present(ids: Ids, entries: Entries, ends: list[str], names: list[str]) -> set[str]:
     """Those of `names` that are the id of some entry."""
     tidy, marked = ids.meanings([]), ids.meanings(names)
     assert marked is not None
@@ -123,7 +124,7 @@ def _present(ids: Ids, entries: Entries, ends: list[str], names: list[str]) -> l
         for part in entries.parts("Finding ids"):
             used[entries[end][part]] = True
     codes = np.flatnonzero(used & (marked == EXCLUDED))
-    return list(map(str, ids.labels(codes if tidy is None else tidy[codes])))
+    return set(map(str, ids.labels(codes if tidy is None else tidy[codes])))
 
 
 def _name_types(read: Gathering) -> tuple[str, ...]:
@@ -181,11 +182,11 @@ def _refuse_mixed_units(time: np.ndarray, name: str) -> None:
             )
 
 
-def _clean_groups(read: Gathering) -> None:
+def _clean_groups(read: Gathering, numbered: bool) -> None:
     from eventlab.reading import groups
 
     entries, largest = read.entries, read.options.max_group_size
-    if not read.has_saved_groups:
+    if not numbered:
         groups.number_groups(entries)
     if read.layout.members:
         groups.drop_repeated_members(entries)

@@ -83,8 +83,9 @@ def find_layout(table: Table, options: Options, remarks: list[str]) -> Layout:
     if table.saved:
         time = time if table.saved["clock"] or options.time else ()
         # The link types answer to the name of the column that they came from, too.
-        first_name = table.saved["record"].get("columns", {}).get("type")
-        by = "type" if by in (None, first_name) and "type" in table.columns else by
+        first_name = table.saved["record"].get("columns", {}).get("type", "type")
+        if "type" in table.columns and names.key(by or first_name) == names.key(first_name):
+            by = "type"
     kind = find_column(table, by, "--by") if by else None
     content = {column.name: Content(column) for column in table.sample}
 

@@ -10,23 +10,19 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from eventlab.errors import EventlabError
 from eventlab.reading.dialect import NO_SEPARATOR, Dialect, long_cells, sniff
-from eventlab.reading.files import LONGEST_ROW, decode, text_blocks
+from eventlab.reading.files import LONGEST_ROW, count_bytes, decode, text_blocks
 from eventlab.reading.options import Options
 from eventlab.reading.plugin import TextFile
+from eventlab.reading.scanning import end_of_whole_rows, integers_are_plain, squeezed
 from eventlab.reading.table import Batch, Integers, Table, as_text
 from eventlab.text import counted
 
 #: Bytes of text that are looked at to find the layout.
 SAMPLE_BYTES = 1 << 18
-#: Bytes that are scanned at once, to stay in the processor's cache.
-_CACHED = 1 << 19
-
-_NEWLINE, _SPACE, _QUOTE, _MINUS, _ZERO, _NINE = b'\n "-09'
 
 
 def text_table(path: Path, top: bytes, options: Options) -> Table | None:
@@ -98,16 +94,19 @@ class _Parser:
                 rest_line = line + block.count(b"\n", 0, len(block) - len(rest))
             if len(rest) > LONGEST_ROW:
                 break
-            batch = _without_blank_rows(Batch(frame, partial(self._place, block, line)))
+            batch = Batch(frame, partial(self._place, block, line))
+            if b'"' in block and count_bytes(block, ord("\n")) > len(frame):
+                _refuse_swallowed_rows(batch, self.dialect.sep)
+            batch = _without_blank_rows(batch)
             if len(batch.frame):
                 yield batch
         if rest:
-            raise self._open_quote(rest_line)
+            raise _open_quote(f"{self.path.name}, line {rest_line}")
 
     def _tidy(self, block: bytes) -> bytes:
         """Squeeze runs of spaces and blank out comments. No line changes its number."""
         if self.sep == b" ":
-            block = _squeezed(block)
+            block = squeezed(block)
         if self.sep != NO_SEPARATOR.encode() and (b"#" in block or b"%" in block):
             prose = rb'[^\n"%s]*' % (b"" if self.sep == b" " else re.escape(self.sep))
             block = re.sub(rb"\n[#%%](?: %s)?(?=\n)" % prose, b"\n", b"\n" + block)[1:]
@@ -116,12 +115,12 @@ class _Parser:
     def _parse(self, block: bytes, line: int) -> tuple[pl.DataFrame, bytes]:
         """The block's whole rows, and the text of a last one that is not whole."""
         quoted = b'"' in block
-        cut = _end_of_whole_rows(block) if quoted else len(block)
+        cut = end_of_whole_rows(block) if quoted else len(block)
         whole, rest = block[:cut], block[cut:]
         # polars would keep the quotes of a cell that starts with a space.
         if not (quoted and self.sep + b' "' in block):
             integers = [name for name, spelled in self.integers.items() if not spelled]
-            if any(self.integers.values()) and _integers_are_plain(whole, self.sep[0]):
+            if any(self.integers.values()) and integers_are_plain(whole, self.sep[0]):
                 integers = list(self.integers)
             if integers and (frame := self._quickly(whole, integers)) is not None:
                 return frame, rest
@@ -133,7 +132,7 @@ class _Parser:
     def _without_headers(self, block: bytes) -> bytes:
         """Blank out the header where it comes again, as it does in files joined end to end."""
         header = self.dialect.header_line.encode()
-        header = (_squeezed(header + b"\n") if self.sep == b" " else header + b"\n")[:-1]
+        header = (squeezed(header + b"\n") if self.sep == b" " else header + b"\n")[:-1]
         if not header or header + b"\n" not in block:
             return block
         again = rb"(?m)^(?:\xef\xbb\xbf)?%s$" % re.escape(header)
@@ -165,7 +164,7 @@ class _Parser:
                     rest = "\n".join(lines[start:]) + "\n"
                     break
                 if stop - start > 1 and not self._is_well_quoted(lines[start:stop]):
-                    raise self._open_quote(line + start)
+                    raise _open_quote(f"{self.path.name}, line {line + start}")
                 if len(cells) > width and not self.dialect.ragged and any(cells[width:]):
                     raise EventlabError(
                         f"{self.path.name}, line {line + start}: {len(cells)} cells, where "
@@ -194,17 +193,38 @@ class _Parser:
             return False
         return True
 
-    def _open_quote(self, line: int) -> EventlabError:
-        return EventlabError(
-            f"{self.path.name}, line {line}: a quote opens and is not closed, so it would swallow "
-            "the rows below. Close it or remove it."
-        )
-
     def _place(self, block: bytes, line: int, row: int) -> str:
         with long_cells():
             records = self._records(block.decode(errors="replace").split("\n"))
             _, start, _ = next(islice(records, row, None))
         return f"{self.path.name}, line {line + start}"
+
+
+def _open_quote(place: str) -> EventlabError:
+    return EventlabError(
+        f"{place}: a quote opens and is not closed, so it would swallow the rows below. "
+        "Close it or remove it."
+    )
+
+
+def _refuse_swallowed_rows(batch: Batch, sep: str) -> None:
+    """Refuse a cell of several lines that are shaped as rows. Two stray quotes make one."""
+    mark = rf"\x{ord(sep):02x}"
+    cell, last = rf"[^{mark}\n]*", batch.frame.width - 1
+    for at, column in enumerate(batch.frame):
+        if column.dtype != pl.String or not last:
+            continue
+        long = column.str.contains("\n", literal=True).arg_true()
+        if not len(long):
+            continue
+        ends, whole, starts = (rf"(?:{cell}{mark}){{{n}}}{cell}" for n in (last - at, last, at))
+        swallowed = column[long].str.contains(rf"^{ends}\n(?:{whole}\n)*{starts}$")
+        if sep in ", ;":  # Prose has these too, but seldom a bare number or date between them.
+            swallowed &= column[long].str.contains(
+                rf"\n\d[-\d:/.T]*{mark}|{mark}\d[-\d:/.T]*[\n{mark}]"
+            )
+        if swallowed.any():
+            raise _open_quote(batch.place(long.filter(swallowed)[0]))
 
 
 def _without_blank_rows(batch: Batch) -> Batch:
@@ -221,59 +241,3 @@ def _without_blank_rows(batch: Batch) -> Batch:
         if not suspect.any():
             return batch
     return batch.filter(~suspect)
-
-
-def _end_of_whole_rows(block: bytes) -> int:
-    """Where the last line that ends outside quotes ends, if stray quotes do not hide it."""
-    cut, odd = len(block), np.count_nonzero(np.frombuffer(block, np.uint8) == _QUOTE) % 2
-    for _ in range(100):
-        if not odd or not cut:
-            break
-        start = block.rfind(b"\n", 0, cut - 1) + 1
-        cut, odd = start, odd ^ block.count(b'"', start, cut) % 2
-    opens_cell = re.match(rb'(?:[^\n"]*[^\w\n" ])?"', block[cut:])
-    return cut if cut and not odd and opens_cell else len(block)
-
-
-def _squeezed(block: bytes) -> bytes:
-    r"""One space between cells and none around a line. Quoted spaces stay.
-
-    >>> _squeezed(b'  7\t 1 \n"a  b" c\n')
-    b'7 1\n"a  b" c\n'
-    """
-    text = np.frombuffer(block.replace(b"\t", b" "), np.uint8)
-    space = text == _SPACE
-    if b'"' in block:
-        quotes = np.cumsum(text == _QUOTE, dtype=np.uint8)
-        ends = np.flatnonzero(text == _NEWLINE)
-        before_line = np.repeat(np.r_[np.uint8(0), quotes[ends[:-1]]], np.diff(ends, prepend=-1))
-        space &= (quotes - before_line) % 2 == 0
-    gap = space | (text == _NEWLINE)
-    if len(text) and not space[0] and not (gap[1:] & gap[:-1]).any():
-        return text.base  # type: ignore[return-value]
-    # Keep only the last space of a run, and that only between two cells.
-    keep = ~(space & np.r_[gap[1:], True])
-    text, space = text[keep], space[keep]
-    return text[~(space & np.r_[True, text[:-1] == _NEWLINE])].tobytes()
-
-
-def _integers_are_plain(block: bytes, sep: int) -> bool:
-    r"""Whether each cell that parses as an integer is spelled as that integer is printed.
-
-    Only a cell's start can differ, as in 007, +7 and -0; a space or a quote could hide those.
-
-    >>> [_integers_are_plain(each, 44) for each in (b"0,-7,,10\n", b"1,07\n", b"+1,7\n")]
-    [True, False, False]
-    """
-    text, found = np.frombuffer(block, np.uint8), [np.zeros(1, np.int64)]
-    for at in range(0, len(text), _CACHED):
-        piece = text[at : at + _CACHED + 1]
-        suspect = (piece[:-1] == sep) | (piece[:-1] == _NEWLINE)
-        suspect &= piece[1:] <= _ZERO
-        found.append(at + 1 + np.flatnonzero(suspect))
-    starts = np.concatenate(found)
-    first, second = text[starts], text.take(starts + 1, mode="clip")
-    plain = (first > _ZERO) | (first == sep) | (first == _NEWLINE)
-    plain |= (first == _ZERO) & ((second < _ZERO) | (second > _NINE))
-    plain |= (first == _MINUS) & (second != _ZERO)
-    return bool(plain.all())

@@ -157,8 +157,6 @@ def text_blocks(
 
     Every line ends in \n. Text that is said to be UTF-8 is checked by whoever parses it.
     """
-    import numpy as np
-
     line, rest = 1, b""
     for chunk in _chunks(path, encoding, size or BLOCK):
         if not chunk:  # The end, which DOS marks with a byte of its own.
@@ -178,7 +176,14 @@ def text_blocks(
         if b"\r" in block:
             block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         yield line, block.removeprefix(codecs.BOM_UTF8)
-        line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+        line += count_bytes(block, ord("\n"))
+
+
+def count_bytes(block: bytes, byte: int) -> int:
+    """`block.count(byte)`, several times as fast."""
+    import numpy as np
+
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == byte))
 
 
 def _chunks(path: Path, encoding: str | None, size: int) -> Iterator[bytes]:

@@ -42,7 +42,7 @@ def file_table(path: Path, options: Options) -> Table | None:
     top = b""
     for _, block in text_blocks(path, options.encoding, SAMPLE_BYTES):
         top += block
-        if len(top) >= SAMPLE_BYTES // 2:
+        if len(top) >= SAMPLE_BYTES // 2 and re.search(rb"(?m)^[^#%\n]", block):
             break
     if top[257:262] == b"ustar":
         raise EventlabError(f"{path.name} is a tar archive. Unpack it, and give what it holds.")

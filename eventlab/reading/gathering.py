@@ -65,9 +65,9 @@ class Gathering:
             self.clock.restart()
         stores: dict[str, Growing] = {}
         with closing(_ahead(self._batches(tables))) as batches:
-            for batch, rows_before_table in batches:
+            for batch, table_number in batches:
                 checkpoint()
-                for name, values in self._columns(batch, rows_before_table).items():
+                for name, values in self._columns(batch, table_number).items():
                     if name not in stores:
                         stores[name] = Growing(values.dtype)
                     stores[name].extend(values)
@@ -75,8 +75,8 @@ class Gathering:
         return Entries(columns or {"target": np.empty(0, np.int32)}, self._dropped)
 
     def _batches(self, tables: Iterator[Table]) -> Iterator[tuple[Batch, int]]:
-        """Each batch under the first table's column names, and the rows before its table."""
-        layout, rows = self.layout, 0
+        """Each batch under the first table's column names, and its table's number."""
+        layout = self.layout
         tested = [each.column for each in self.conditions]
         roles = [*layout.nodes, *layout.time, *layout.group, *filter(None, [layout.type])]
         needed = list(dict.fromkeys(roles + tested))
@@ -84,15 +84,13 @@ class Gathering:
         spelled = {layout.time[0]: False} if plain_time else {}
         spelled |= dict.fromkeys([*layout.group, *([] if layout.listed else layout.nodes)], True)
         integers = {n: each for n, each in spelled.items() if _holds_integers(self.first.sample[n])}
-        for table in tables:
-            own, before = self._own_names(table, needed), rows
-            if not own:
+        for number, table in enumerate(tables):
+            if not (own := self._own_names(table, needed)):
                 continue
             hints = {own[name]: each for name, each in integers.items()}
             for batch in table.batches(list(own.values()), hints):
                 frame = pl.DataFrame({name: batch.frame[own[name]] for name in needed})
-                rows += len(frame)
-                yield Batch(frame, batch.place), before
+                yield Batch(frame, batch.place), number
             self.remarks += table.remarks
 
     def _own_names(self, table: Table, needed: list[str]) -> dict[str, str]:
@@ -121,7 +119,7 @@ class Gathering:
         self._dropped[reason] += gone
         return batch.filter(keep) if gone else batch
 
-    def _columns(self, batch: Batch, rows_before_table: int) -> dict[str, np.ndarray]:
+    def _columns(self, batch: Batch, table_number: int) -> dict[str, np.ndarray]:
         layout, first_row = self.layout, self.rows
         self.rows += len(batch.frame)
         for condition in self.conditions:
@@ -144,7 +142,7 @@ class Gathering:
         if layout.source:
             columns["source"] = self.nodes.codes(frame[layout.source], place)
         if self.has_saved_groups:
-            columns["group"] = frame["group"].cast(pl.Int64).to_numpy() + rows_before_table
+            columns["group"] = frame["group"].cast(pl.Int64).to_numpy() + (table_number << 40)
         elif layout.group:
             columns["group"] = self.groups.codes(joined(frame, layout.group), place).astype(
                 np.int64

@@ -83,7 +83,7 @@ class Ids:
         # Adding nothing copies the text, which would otherwise keep its whole batch alive.
         labels = (text.gather(fresh) + "").rename("")
         if not self.exact:
-            _refuse_damaged(labels, lambda row: place(int(fresh[row])))
+            _refuse_rounded(labels, lambda row: place(int(fresh[row])))
         self._labels.append(labels)
         return codes + np.int32(self._small or 0)
 
@@ -220,18 +220,11 @@ def _integers_or_text(values: pl.Series, place: Place) -> pl.Series:
     return values.cast(pl.String)
 
 
-def _refuse_damaged(labels: pl.Series, place: Place) -> None:
-    suspects = labels.str.contains(r"\n|\d[eE]\+\d\d\s*$|\d{16}[.,]0+\s*$").arg_true()
+def _refuse_rounded(labels: pl.Series, place: Place) -> None:
+    suspects = labels.str.contains(r"\d[eE]\+\d\d\s*$|\d{16}[.,]0+\s*$").arg_true()
     if not len(suspects):
         return
     text = labels.gather(suspects).str.strip_chars()
-    swallowed = text.str.contains(r"[,;|\t].*\n.*[,;|\t]")
-    if swallowed.any():
-        row = swallowed.arg_true()[0]
-        raise EventlabError(
-            f"{place(suspects[row])}: the id {shown(text[row])} runs over several rows. "
-            "Look for a quote that is not closed."
-        )
     numeric = text.str.contains(f"{_FLOAT}|{_SCIENTIFIC}")
     suspects, text = suspects.filter(numeric), text.filter(numeric)
     size = _as_floats(text).abs()

@@ -111,6 +111,6 @@ def _condition(test: str) -> Condition:
     condition = Condition(_unquoted(match[1]), sign, tuple(map(_unquoted, listed)))
     if condition.orders and not _NUMBER.fullmatch(condition.values[0]):
         raise EventlabError(
-            f"--where {test!r}: {sign} compares numbers. To select by time, use --since and --until."
+            f"--where {test!r}: {sign} compares numbers. For times, use --since and --until."
         )
     return condition

@@ -56,11 +56,13 @@ def _bent_log_density(tail: Histogram, law: PowerLaw, bend: Alternative) -> np.n
     points, weights = _summation_rule(law.xmin)
     seen = features(tail.values)
     centre = np.average(seen, axis=1, weights=tail.counts)[:, None]
-    fitted = _maximise(features(points) - centre, weights, law.exponent, 0.1 / centre[1, 0])
+    scale = np.sqrt(np.average((seen - centre) ** 2, axis=1, weights=tail.counts))[:, None]
+    start = np.array([law.exponent, 0.1 / centre[1, 0]]) * scale[:, 0]
+    fitted = _maximise((features(points) - centre) / scale, weights, start)
     if fitted is None:
         return None
     parameters, log_total = fitted
-    return -(parameters[:, None] * (seen - centre)).sum(0) - log_total
+    return -(parameters[:, None] * (seen - centre) / scale).sum(0) - log_total
 
 
 def _summation_rule(xmin: float, exact: int = 1000) -> tuple[np.ndarray, np.ndarray]:
@@ -73,11 +75,12 @@ def _summation_rule(xmin: float, exact: int = 1000) -> tuple[np.ndarray, np.ndar
 
 
 def _maximise(
-    features: np.ndarray, weights: np.ndarray, exponent: float, bend: float
+    features: np.ndarray, weights: np.ndarray, parameters: np.ndarray
 ) -> tuple[np.ndarray, float] | None:
     """The best (α, λ) and their log normaliser, or None if no bend helps the power law.
 
-    `features` are centred on the sample's means, so the normaliser is all there is to minimise.
+    `features` have mean 0 and variance 1 in the sample, so the normaliser is all there is to
+    minimise. `parameters` start at the power law's α and a small λ, in those units.
     """
 
     def normalise(parameters: np.ndarray) -> tuple[float, np.ndarray]:
@@ -85,14 +88,15 @@ def _maximise(
         terms = weights * np.exp(logs - logs.max())
         return logs.max() + math.log(terms.sum()), terms / terms.sum()
 
-    if (normalise(np.array([exponent, 0]))[1] * features[1]).sum() <= 0:
+    if (normalise(parameters * [1, 0])[1] * features[1]).sum() <= 0:
         return None
-    parameters = np.array([exponent, bend])
     log_total, chances = normalise(parameters)
     for _ in range(200):
         mean = (features * chances).sum(1)
         spread = features - mean[:, None]
-        (aa, ab), (_, bb) = (spread[:, None] * chances * spread).sum(2)
+        # The margins keep the step finite where nearly all the mass lies on one or two values.
+        covariance = (spread[:, None] * chances * spread).sum(2)
+        (aa, ab), (_, bb) = covariance + 1e-12 * np.diag(1 + covariance.diagonal())
         # Newton's step, but λ must stay positive, so it shrinks at most tenfold.
         more_bend = max((aa * mean[1] - ab * mean[0]) / (aa * bb - ab * ab), -0.9 * parameters[1])
         step = np.array([(mean[0] - ab * more_bend) / aa, more_bend])

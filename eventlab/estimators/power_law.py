@@ -61,7 +61,8 @@ class PowerLaw(NamedTuple):
 
 def histogram(sample: np.ndarray) -> Histogram:
     """Count the positive values among whole numbers."""
-    values, counts = np.zeros((2, 0))
+    values = np.zeros(0)
+    counts: np.ndarray = np.zeros(0)
     for start, stop in spans(len(sample), "Counting values"):
         more, repeats = np.unique(sample[start:stop], return_counts=True)
         values, place = np.unique(np.concatenate([values, more]), return_inverse=True)

@@ -7,7 +7,7 @@ from scipy import optimize, special, stats
 
 import eventlab
 from eventlab.estimators.alternatives import ALTERNATIVES, likelihood_ratio
-from eventlab.estimators.power_law import fit_power_law, fits_worse, histogram
+from eventlab.estimators.power_law import Histogram, fit_power_law, fits_worse, histogram
 
 
 def literal_fit(sample):
@@ -165,3 +165,9 @@ def test_equal_degrees_have_a_reason_and_still_a_curve():
     assert "distinct" in tails.estimates["degree_exponent"].reason
     assert "directed" in tails.estimates["in_degree_exponent"].reason
     assert tails.columns["degree_density"]["density"].tolist() == [1]
+
+
+def test_rivals_are_fitted_where_nearly_all_values_are_equal():
+    sample = Histogram(np.array([2.0, 3.0, 4.0]), np.array([25_000_000, 54_000, 1]))
+    law = fit_power_law(sample)
+    assert all(likelihood_ratio(sample, law, each).value < 0 for each in ALTERNATIVES)

@@ -43,7 +43,7 @@ def recover_settings():
         "planted", "winner", "S", "truth among them", "equally good", "their strategies", "adequate"
     )
     found = 0
-    for seed, (rho, nu, strategy) in enumerate(SETTINGS, 1):
+    for seed, (rho, nu, strategy) in enumerate(SETTINGS, 101):
         truth = {"rho": rho, "nu": nu, "strategy": strategy}
         fit = eventlab.fit(eventlab.generate("urn", events=50_000, seed=seed, **truth))
         good = [each.parameters for each in fit.equally_good]

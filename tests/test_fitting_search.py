@@ -21,8 +21,8 @@ ERROR = 0.01
 def landscape(
     rng,
     *,
-    a: Annotated[int, Parameter(at_least=1, search=(1, 30))] = 1,
-    b: Annotated[int, Parameter(at_least=1, search=(1, 30))] = 1,
+    a: Annotated[int, Parameter(at_least=1, search=(1, 30), log_scale=True)] = 1,
+    b: Annotated[int, Parameter(at_least=1, search=(1, 30), log_scale=True)] = 1,
     kind: Annotated[Literal["one", "twin", "other"], Parameter(search=True)] = "one",
 ):
     """Never run: `terms` stands in for its measurements."""
@@ -90,6 +90,17 @@ def test_a_truth_out_of_range_lies_on_a_bound_and_does_not_fit():
 
 def test_wide_scatter_is_inconclusive():
     assert judge(search_for(terms(9, 4, "one"), noise=0.5, budget=200)).adequate is None
+
+
+def test_a_quiet_winner_that_misses_does_not_condemn_a_noisy_truth():
+    def spoil(parameters, outcome, rng):
+        # "one" always costs 4. "twin" is centred on the log, and costs 8 on average.
+        shift = 4 * ERROR if parameters["kind"] == "one" else rng.normal(0, 10 * ERROR)
+        return Outcome(outcome.estimates | {"x": Estimate(math.log(9 / 4) + shift)}, 100)
+
+    fit = judge(search_for(terms(9, 4, "one"), noise=0, spoil=spoil, a=[9], b=[4], budget=60))
+    assert (fit.best.parameters["kind"], fit.best.agrees, fit.adequate) == ("one", False, None)
+    assert equally_good([fit])[1:] == [fit.alternative]
 
 
 @pytest.mark.parametrize(

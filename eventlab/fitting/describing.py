@@ -73,6 +73,12 @@ def _verdict(fit: ModelFit, reference: str) -> str:
     within = f"within {AGREEMENT:g} combined errors of its runs on every term"
     if fit.adequate:
         return f"The model is adequate: {reference} lies {within}."
+    if fit.alternative:
+        return (
+            f"The fit is inconclusive: the winner misses {reference}, but the equally good "
+            f"{label(fit.alternative)} agrees with it on every term. To check that with fresh "
+            "seeds, --fix those parameters."
+        )
     if fit.adequate is None:
         loose = listed(symbol(name) for name, term in terms.items() if term.loose)
         return (
@@ -197,7 +203,7 @@ def _equally_good_table(fit: Fit, most: int | None = None) -> list[Table]:
     rows = [[e.model, _varied(fit, e), _cost(e), str(e.replicas)] for e in good[:most]]
     if len(rows) < len(good):
         rows.append([f"and {len(good) - len(rows)} more, in --json and --report"])
-    caption = f"Equally good: a mean S within {MARGIN:g} replica deviations of the winner's:"
+    caption = f"Equally good, with a mean S within {MARGIN:g} replica deviations of the winner's:"
     return (
         [Table(["model", "parameters", "S", "runs"], rows, "llrr", caption)]
         if len(good) > 1

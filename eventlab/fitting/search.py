@@ -20,8 +20,8 @@ from eventlab.text import number
 REPLICAS = 10
 #: The winner's fresh runs, unless the budget is small.
 FRESH = 20
-#: Equally good: a mean cost within this many replica deviations of the winner's.
-MARGIN = 2.0
+#: Equally good: a mean cost within this many replica deviations of the best.
+MARGIN = 1.5
 #: The shares of the budget by which the survey, and then the proposing of new points, end.
 _SURVEY, _REFINE = 0.17, 0.62
 #: The budget is cut into about this many batches.
@@ -120,16 +120,17 @@ class Search:
         leaders = list(trials.values())[:REPLICAS]
         deviations = [each.deviation for each in leaders if each.deviation is not None]
         noise = float(np.median(deviations)) if deviations else 0
-        hopes = {
-            point: (trial.standing[0], trial.standing[1] - _HOPE * noise / len(trial.runs) ** 0.5)
-            for point, trial in trials.items()
-            if len(trial.runs) < REPLICAS
-        }
+
+        def hope(trial: Trial) -> tuple[float, float]:
+            tier, cost = trial.standing
+            return tier, cost - _HOPE * max(noise, trial.deviation or 0) / len(trial.runs) ** 0.5
+
+        hopes = {point: hope(each) for point, each in trials.items() if len(each.runs) < REPLICAS}
         points = sorted(hopes, key=hopes.__getitem__)
         if not (points and deviations):
             return points, []
         tier, best = leaders[0].standing
-        close = sum(hope <= (tier, best + MARGIN * noise) for hope in hopes.values())
+        close = sum(each <= (tier, best + MARGIN * noise) for each in hopes.values())
         return points[:close], points[close:]
 
     def _try(self, points: list[Point]) -> None:

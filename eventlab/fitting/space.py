@@ -50,11 +50,7 @@ class Axis:
 
     @property
     def log_scale(self) -> bool:
-        """As declared; and for a wide interval of counts, where 1 to 2 is more than 29 to 30."""
-        if not self.numeric or min(self.values) <= 0:
-            return False
-        wide = self.interval and self.values[-1] >= 10 * self.values[0]
-        return self.declaration.about.log_scale or (wide and self.declaration.kind is int)
+        return self.numeric and self.declaration.about.log_scale and min(self.values) > 0
 
     @cached_property
     def places(self) -> np.ndarray:

@@ -17,7 +17,9 @@ from eventlab.measurement import Estimate
 
 #: A term is loose if replicas scatter by this many of the reference's errors, and by this share
 #: of its value. With `LOOSE_TERMS` of the terms loose, agreement shows nothing.
-LOOSE_ERRORS, LOOSE_SHARE, LOOSE_TERMS = 3.0, 0.1, 1 / 3
+LOOSE_ERRORS, LOOSE_SHARE, LOOSE_TERMS = 3.0, 0.1, 1 / 4
+#: Fewer runs than this say too little about their scatter to agree or disagree with the log.
+LEAST_RUNS = 5
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Candidate:
         replicas: How many runs it had.
         failed: How many of them failed, ended early or lack a term.
         failure: What went wrong with the first of those.
+        agrees: Whether the log is within 3 combined errors of its runs on every term; None if
+            they are too few to tell.
     """
 
     model: str
@@ -39,14 +43,32 @@ class Candidate:
     replicas: int
     failed: int
     failure: str | None
+    agrees: bool | None
 
     @classmethod
-    def of(cls, model: str, trial: Trial) -> Candidate:
+    def of(cls, search: Search, trial: Trial) -> Candidate:
+        goal, sound, agrees = search.goal, trial.sound, None
+        if len(sound) >= LEAST_RUNS:
+            agrees = all(_term(goal, name, sound).agrees for name in goal.estimates)
         flaws = [run.flaw for run in trial.ordered if run.flaw]
-        costs = trial.cost, trial.deviation
-        return cls(
-            model, trial.parameters, *costs, len(trial.runs), len(flaws), next(iter(flaws), None)
-        )
+        runs = len(trial.runs), len(flaws), next(iter(flaws), None)
+        name = search.space.model.name
+        return cls(name, trial.parameters, trial.cost, trial.deviation, *runs, agrees)
+
+    def is_as_good_as(self, best: Candidate) -> bool:
+        """Whether the log cannot tell this candidate from `best`.
+
+        The log is one draw, as a replica is. Another draw would move the costs by about a
+        replica's deviation, so a smaller gap is no evidence, however many runs confirm it. Wide
+        scatter raises even the true parameters' mean cost, so a candidate that could have made
+        the log may use its own deviation.
+        """
+        if self.cost is None or best.cost is None or 2 * self.failed >= self.replicas:
+            return False
+        if best.agrees and self.agrees is False:
+            return False
+        spread = max(best.deviation or 0, (self.deviation or 0) if self.agrees else 0)
+        return self.cost / (1 - self.failed / self.replicas) <= best.cost + MARGIN * spread
 
 
 @dataclass(frozen=True)
@@ -78,7 +100,9 @@ class ModelFit:
     Attributes:
         best: The winner, with its cost from fresh seeds.
         candidates: All that were tried, the winner first, with their costs from the search.
-        adequate: Whether every term agrees; None if the runs scatter too widely to tell.
+        adequate: Whether every term agrees; None if the runs scatter too widely to tell, or if
+            there is an `alternative`.
+        alternative: Where the winner misses the log, an equally good candidate that does not.
         between_replicas: The mean S between two fresh runs: about the cost of a perfect fit.
         on_bound: The parameters at an end of their range, each "lower" or "upper".
         best_seed: That of the fresh run with the lowest cost, unless all of them failed.
@@ -90,6 +114,7 @@ class ModelFit:
     candidates: list[Candidate]
     terms: dict[str, Term]
     adequate: bool | None
+    alternative: Candidate | None
     between_replicas: float | None
     on_bound: dict[str, str]
     best_seed: int | None
@@ -109,7 +134,11 @@ def judge(search: Search) -> ModelFit:
     shown = winner.sound or [run for run in winner.ordered if run.estimates]
     terms = {name: _term(goal, name, shown) for name in goal.estimates}
     adequate: bool | None = winner.standing[0] == 0 and all(t.agrees for t in terms.values())
-    if adequate and sum(term.loose for term in terms.values()) >= LOOSE_TERMS * len(terms):
+    best, candidates = Candidate.of(search, winner), [Candidate.of(search, t) for t in trials]
+    agreeing = (each for each in candidates[1:] if each.agrees and each.is_as_good_as(best))
+    alternative = None if adequate else next(agreeing, None)
+    loose = sum(term.loose for term in terms.values()) >= LOOSE_TERMS * len(terms)
+    if alternative or (adequate and loose):
         adequate = None
     pairs = itertools.combinations(map(goal.gaps, winner.sound), 2)
     between = [sum(abs(a - b) for a, b in zip(*pair, strict=True)) for pair in pairs]
@@ -117,10 +146,11 @@ def judge(search: Search) -> ModelFit:
     flaws = Counter(run.flaw for each in (*trials, winner) for run in each.ordered if run.flaw)
     return ModelFit(
         space,
-        Candidate.of(space.model.name, winner),
-        [Candidate.of(space.model.name, trial) for trial in trials],
+        best,
+        candidates,
         terms,
         adequate,
+        alternative,
         statistics.fmean(between) if between else None,
         {
             axis.name: "lower" if value == axis.values[0] else "upper"
@@ -156,23 +186,7 @@ def _term(goal: Goal, name: str, runs: list[Run]) -> Term:
 
 
 def equally_good(ranking: Sequence[ModelFit]) -> list[Candidate]:
-    """The winner, then the candidates of any model that cost at most `MARGIN` deviations more.
-
-    The log is one draw, as a replica is. Another draw would move the costs by about a replica's
-    deviation, so a smaller difference is no evidence, however many simulations confirm it.
-    """
-    best = ranking[0].best
-    if best.cost is None:
-        return []
-    limit = best.cost + MARGIN * (best.deviation or 0)
-    rivals = [*ranking[0].candidates[1:]]
-    for other in ranking[1:]:
-        rivals += [other.best, *other.candidates[1:]]
-    close = [
-        each
-        for each in rivals
-        if each.cost is not None
-        and each.cost <= limit * (1 - each.failed / each.replicas)
-        and 2 * each.failed < each.replicas
-    ]
-    return [best, *sorted(close, key=lambda each: each.cost or 0)]
+    """The winner, then the candidates of any model that the log cannot tell from it."""
+    best, *rivals = (each for fit in ranking for each in (fit.best, *fit.candidates[1:]))
+    close = sorted((e for e in rivals if e.is_as_good_as(best)), key=lambda each: each.cost or 0)
+    return [] if best.cost is None else [best, *close]

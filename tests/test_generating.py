@@ -66,6 +66,7 @@ def test_a_model_is_stopped_at_its_last_wanted_event():
         ([([0], [1]), ([1], [0], [1])], "others none"),
         ([([0, 1], [1])], "must yield"),
         ([7], "must yield"),
+        ([np.array([[0, 1], [2, 3]])], "must yield"),
         ([], "no events"),
     ],
 )

@@ -57,7 +57,11 @@ def _batches(start: Callable[[], Iterable[Any]], most: int | None) -> Iterator[l
     singles: list[Sequence[Any]] = []
     try:
         for item in start():
-            if not isinstance(item, tuple | list | np.ndarray) or len(item) not in (2, 3):
+            # A matrix is refused: a small one could hold its events as rows or as columns.
+            if not (isinstance(item, tuple | list) or np.ndim(item) == 1) or len(item) not in (
+                2,
+                3,
+            ):
                 raise _Breach(_SHAPE)
             if isinstance(item[-1], int | np.integer) or np.ndim(item[-1]) == 0:
                 singles.append(tuple(item))

@@ -109,13 +109,13 @@ class Run:
         self.traced = np.array(traced, np.int64)
         self.trace = np.full((steps, len(traced)), -1, np.int64)
 
-    def batches(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def batches(self, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, ...]]:
         """Time, source and target, until the last node has come."""
         tally = self.tally
         while tally.nodes <= tally.last_node:
             events = np.empty((3, 1 << 14), np.int32)
             advance(rng, tally, self.graph, self.calendar, events, self.traced, self.trace)
-            yield events[:, : tally.events]
+            yield tuple(events[:, : tally.events])
 
     def potentials(self) -> np.ndarray:
         """φ of the traced nodes after each step."""

@@ -143,7 +143,9 @@ def _link_types(log: EventLog) -> dict[str, int]:
 
 def _of_type(log: EventLog, name: str, code: int) -> EventLog:
     origin = Origin({"source": f"{log.name} ({name})"}, files=log.origin.files)
-    return replace(log.take(np.flatnonzero(log.type == code)), type=None, type_names=(), origin=origin)
+    return replace(
+        log.take(np.flatnonzero(log.type == code)), type=None, type_names=(), origin=origin
+    )
 
 
 def _swamping_node(network: Network) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ import polars as pl
 
 from eventlab.errors import EventlabError
 from eventlab.runtime.files import PathLike, check_output, whole_file
+from eventlab.text import FORMULA
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -104,11 +105,9 @@ def _series(values: Any) -> pl.Series:
 
 
 def _write_csv(table: pl.DataFrame, file: Any) -> None:
-    # An apostrophe keeps a spreadsheet from running a cell. A signed number, such as a phone
-    # number, runs nothing, and is left as it is so that it still joins with other data.
     text = pl.col(pl.String)
-    risky = text.str.contains(r"^\s*[=+\-@]") & ~text.str.contains(r"^[+-][0-9]+$")
-    table.with_columns(pl.when(risky).then("'" + text).otherwise(text).name.keep()).write_csv(file)
+    guarded = pl.when(text.str.contains(FORMULA)).then("'" + text).otherwise(text)
+    table.with_columns(guarded.name.keep()).write_csv(file)
 
 
 def _write_xlsx(table: pl.DataFrame, file: Any) -> None:

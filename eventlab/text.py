@@ -3,6 +3,10 @@
 import math
 import unicodedata
 
+#: Text that a spreadsheet would run as a formula; in a CSV file, an apostrophe before it stops
+#: that. A signed number, such as a phone number, runs nothing and does not match.
+FORMULA = r"^\s*(?:[=@]|[+-][0-9]*[^0-9])"
+
 
 def printable(text: object) -> str:
     r"""`text` with its control characters spelled out, so that it cannot drive a terminal.

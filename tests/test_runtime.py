@@ -1,5 +1,7 @@
 import errno
 import os
+import subprocess
+import sys
 import threading
 import time
 
@@ -77,3 +79,24 @@ def test_a_full_disk_is_named(monkeypatch):
 def test_work_that_cannot_fit_is_refused():
     with pytest.raises(EventlabError, match=r"1,000,000\.0 GB.*Take less"):
         memory.require_memory(1e15, "This", "Take less.")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
+def test_ctrl_c_wakes_a_wait_for_jobs_even_with_polars_loaded():
+    code = """
+import os, threading, polars
+from eventlab.runtime.threads import parallel_map, using_threads
+
+def never_ends(item):
+    if item:
+        threading.Timer(0.3, os.kill, (os.getpid(), 2)).start()
+    threading.Event().wait()
+
+try:
+    with using_threads(2):
+        parallel_map(never_ends, range(2))
+except KeyboardInterrupt:
+    os._exit(130)
+"""
+    done = subprocess.run([sys.executable, "-c", code], timeout=60, check=False)
+    assert done.returncode == 130

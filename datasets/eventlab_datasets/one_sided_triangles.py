@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import pairwise
+from functools import reduce
 from typing import Annotated
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from eventlab import Measurement, Network, Parameter, observable
 from eventlab.errors import Unsupported
 from eventlab.estimators.errors import mean_estimate
+from eventlab.network.triangles import tally_triangles
 from eventlab.observables.closure import KINDS, measure_shares
 from eventlab.runtime.kernels import kernel
 from eventlab.runtime.progress import spans, task
@@ -64,70 +66,37 @@ def one_sided_triangles(
 
 def _close_triangles(network: Network) -> tuple[np.ndarray, np.ndarray]:
     """Each node's credited triangles, and when each edge's arcs (upward, downward) were closed."""
-    graph = network.graph
-    born = network.before(network.edges.first)
-    credit = np.zeros(graph.nodes, np.int64)
-    closed_at = np.full((graph.edges, 2), network.events, np.int64)
-    edge_to = np.full(graph.nodes, -1, np.int32)
-    # An edge costs as many steps as its smaller end has neighbours. Cut that into short pieces.
-    steps = graph.sum_at_nodes(np.minimum(graph.degree[graph.source], graph.degree[graph.target]))
-    cuts = np.flatnonzero(np.diff(np.cumsum(steps) >> 25)) + 1
-    with task("Counting one-sided triangles", len(cuts) + 1) as progress:
-        for start, stop in pairwise([0, *cuts.tolist(), graph.nodes]):
-            _visit(*graph.adjacency, graph.degree, born, start, stop, edge_to, credit, closed_at)
-            progress.advance()
-    return credit, closed_at
-
-
-@kernel
-def _visit(
-    starts: np.ndarray,
-    neighbour: np.ndarray,
-    edge: np.ndarray,
-    degree: np.ndarray,
-    born: np.ndarray,
-    start: int,
-    stop: int,
-    edge_to: np.ndarray,
-    credit: np.ndarray,
-    closed_at: np.ndarray,
-) -> None:
-    # Neighbours come in the order of their edges, so those of i that are marked so far are older
-    # than the edge (i, j). Each triangle is met once: from the larger end of its last edge.
-    for i in range(start, stop):
-        for place in range(starts[i], starts[i + 1]):
-            j, last = neighbour[place], edge[place]
-            if degree[j] < degree[i] or (degree[j] == degree[i] and j < i):
-                for onward in range(starts[j], starts[j + 1]):
-                    w, from_j = neighbour[onward], edge[onward]
-                    if from_j == last:
-                        break
-                    from_i, now = edge_to[w], born[last]
-                    if from_i < 0:
-                        continue
-                    _credit(i, j, last, w, from_i, now, credit, closed_at)
-                    _credit(j, i, last, w, from_j, now, credit, closed_at)
-                    if born[max(from_i, from_j)] == now:
-                        _credit(w, i, from_i, j, from_j, now, credit, closed_at)
-            edge_to[j] = last
-        for place in range(starts[i], starts[i + 1]):
-            edge_to[neighbour[place]] = -1
+    graph, born = network.graph, network.before(network.edges.first)
+    tallies = tally_triangles(
+        graph.upwards,
+        lambda: (np.zeros(graph.nodes, np.int64), np.full((graph.edges, 2), network.events)),
+        lambda sides, tally: _credit(sides, graph.source, graph.target, born, *tally),
+    )
+    credits, closings = zip(*tallies, strict=True)
+    return reduce(np.add, credits), reduce(np.minimum, closings)
 
 
 @kernel
 def _credit(
-    node: int,
-    one: int,
-    to_one: int,
-    other: int,
-    to_other: int,
-    now: int,
+    sides: np.ndarray,
+    source: np.ndarray,
+    target: np.ndarray,
+    born: np.ndarray,
     credit: np.ndarray,
     closed_at: np.ndarray,
 ) -> None:
-    credit[node] += 1
-    closed_at[to_one, int(node > one)] = min(closed_at[to_one, int(node > one)], now)
-    closed_at[to_other, int(node > other)] = min(closed_at[to_other, int(node > other)], now)
+    # Each two sides meet at a corner, which knows of the triangle if either of them closed it.
+    for each in range(len(sides)):
+        a, b, c = sides[each, 0], sides[each, 1], sides[each, 2]
+        now = born[max(a, b, c)]
+        for one, other in ((a, b), (b, c), (c, a)):
+            if born[max(one, other)] == now:
+                shared = source[one] in (source[other], target[other])
+                corner = source[one] if shared else target[one]
+                credit[corner] += 1
+                for edge in (one, other):
+                    way = int(corner > min(source[edge], target[edge]))
+                    closed_at[edge, way] = min(closed_at[edge, way], now)
 
 
 def _count_kinds(network: Network, arc_closed_at: np.ndarray, cuts: np.ndarray) -> np.ndarray:

@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 from eventlab.measurement import Estimate
 from eventlab.text import number
 
+Curve = Callable[[float], float]
+
 
 class Peak(NamedTuple):
     """The maximum, and the interval in which the log-likelihood is within 0.5 of it."""
@@ -44,7 +46,7 @@ def maximise(profile: Callable[[float], tuple[float, float]], grid: Sequence[flo
     uphill = _beyond(grid, top, rising=profile(top)[1] > 0)
     for x in uphill:
         if profile(x)[1] * profile(top)[1] < 0:
-            top = _root(lambda x: profile(x)[1], top, x, tolerance=1e-8)
+            top = _root(lambda x: profile(x)[1], top, x, tolerance=lambda _: 1e-5)
             break
 
     # The distance from the top in standard errors is nearly linear, so its root is found fast.
@@ -53,7 +55,9 @@ def maximise(profile: Callable[[float], tuple[float, float]], grid: Sequence[flo
 
     def end(rising: bool, bound: float) -> float:
         outside = next((x for x in _beyond(grid, top, rising) if excess(x) > 0), None)
-        return bound if outside is None else _root(excess, top, outside, tolerance=1e-5)
+        if outside is None:
+            return bound
+        return _root(excess, top, outside, tolerance=lambda x: 0.01 * abs(x - top))
 
     low, high = end(False, grid[0]), end(True, grid[-1])
     if low == grid[0]:
@@ -65,19 +69,21 @@ def _beyond(grid: Sequence[float], start: float, rising: bool) -> list[float]:
     return [x for x in grid if x > start] if rising else [x for x in grid[::-1] if x < start]
 
 
-def _root(function: Callable[[float], float], one: float, other: float, tolerance: float) -> float:
-    """The secant method, kept inside a bracket. scipy.optimize takes longer to import than
-    a whole signature takes to measure."""
+def _root(function: Curve, one: float, other: float, tolerance: Curve) -> float:
+    """The secant method, kept inside a bracket. It ends with a step below `tolerance(x)`, which
+    leaves a far smaller error. scipy.optimize takes longer to import than a signature to measure.
+    """
     previous, latest = other, one
-    for _ in range(200):
+    for steps in range(200):
         rise = function(latest) - function(previous)
-        step = -function(latest) * (latest - previous) / rise if rise else math.inf
-        if abs(one - other) < tolerance or (
-            abs(step) < tolerance and abs(latest - previous) < 0.01
-        ):
+        guess = latest - function(latest) * (latest - previous) / rise if rise else math.inf
+        if not min(one, other) <= guess <= max(one, other):
+            guess = (one + other) / 2
+        if steps > 1 and abs(guess - latest) <= tolerance(latest):
+            return guess
+        previous, latest = latest, guess
+        if not function(latest):
             break
-        inside = min(one, other) < latest + step < max(one, other)
-        previous, latest = latest, latest + step if inside else (one + other) / 2
         if (function(latest) > 0) == (function(one) > 0):
             one = latest
         else:

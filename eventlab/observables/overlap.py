@@ -35,7 +35,7 @@ FIGURES = (
         "Clustering as edges of low overlap are dropped",
         curve="pruning",
         x="dropped",
-        series=(Series("clustering", style="line"),),
+        series=(Series("clustering"),),
         x_label="Share of edges dropped, lowest overlap first",
         y_label="Clustering of the nodes that keep an edge",
         x_scale="linear",
@@ -50,7 +50,7 @@ FIGURES = (
     position=90,
     estimates={
         "mean": "share of an edge's neighbours that are common",
-        "weight_correlation": "rank correlation of an edge's weight and overlap",
+        "weight_correlation": "ρ: rank correlation of an edge's weight and overlap",
     },
 )
 def overlap(
@@ -69,8 +69,8 @@ def overlap(
     if correlation.value is not None:
         clear = abs(correlation.value) > 2 * (correlation.error or 0)
         trend = "more" if correlation.value > 0 else "less"
-        trend = f"{trend} on strong ties" if clear else "on weak and strong ties alike"
-        finding += f", {trend} (correlation {number(correlation.value)})"
+        trend = f"{trend} on strong ties" if clear else "whatever its weight"
+        finding += f", {trend} (ρ = {correlation.value:.2f})"
     return Measurement(
         {"mean": mean, "weight_correlation": correlation},
         {"by_weight": _by_weight(graph), "pruning": _pruning(graph, steps)},

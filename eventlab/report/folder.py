@@ -13,9 +13,7 @@ from eventlab.errors import EventlabError
 from eventlab.report.reportable import PAGE, Reportable
 from eventlab.runtime.files import PathLike, check_output, whole_file
 from eventlab.runtime.progress import task
-from eventlab.text import printable
-
-_FORMULA = ("=", "+", "-", "@")
+from eventlab.text import FORMULA, printable
 
 
 def check_folder(folder: Path, inputs: Iterable[PathLike] = ()) -> None:
@@ -90,9 +88,8 @@ def _as_csv(columns: Mapping[str, Any]) -> str:
 
 
 def _cell(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula; an apostrophe stops it."""
     if isinstance(value, str):
-        return "'" * value.lstrip().startswith(_FORMULA) + printable(value)
+        return "'" * bool(re.match(FORMULA, value)) + printable(value)
     return value
 
 

@@ -7,7 +7,7 @@ waits. So jobs may nest, and no core idles behind one that waits for a shared re
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import Any, Generic, TypeVar
@@ -69,6 +69,13 @@ def _waiting() -> Iterator[None]:
             turns.acquire()
 
 
+def result_of(future: Future[Value]) -> Value:
+    """Wait in short spells: once polars is imported, Ctrl-C no longer wakes an untimed wait."""
+    while not future.done():
+        wait([future], timeout=0.1)
+    return future.result()
+
+
 def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
     """`[function(item) for item in items]`, on as many threads as are allowed."""
     items = list(items)
@@ -86,7 +93,7 @@ def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> li
         pool = ThreadPoolExecutor(min(len(items), 2 * cores.count + 2))
         try:
             futures = [pool.submit(copy_context().run, job, cores, item) for item in items]
-            return [future.result() for future in futures]
+            return [result_of(future) for future in futures]
         except KeyboardInterrupt:
             cores.interrupted = True
             raise

@@ -244,6 +244,15 @@ def test_a_sweep_records_failures():
     assert "1 run failed" in str(sweep)
 
 
+def test_long_tables_are_cut_in_a_terminal():
+    sweep = eventlab.sweep(clique, {"people": "2:71"}, events=50, replicas=1, only="summary")
+    assert "60 of 70 settings" in str(sweep)
+    log = eventlab.generate(clique, events=50)
+    assert "8 of 12;" in str(
+        eventlab.fit(log, clique, terms="summary.events", ranges={"people": (2, 13)})
+    )
+
+
 def test_the_sweep_command(cli, tmp_path):
     command = ["sweep", "URN", "--vary", "strategy=fs,ssw", "--vary", "rho=1:2", "--events", "1e3"]
     command += ["--replicas", 2, "--only", "growth", "--store", tmp_path / "store"]

@@ -110,7 +110,7 @@ def _rivals(fit: Fit) -> list[str]:
     for axis in winner.space.axes:
         taken = {each.parameters[axis.name] for each in own}
         values = [str(each) for each in axis.values if each in taken]
-        many = f"{values[0]} to {values[-1]}" if axis.numeric else " or ".join(values)
+        many = f"{values[0]} to {values[-1]}" if axis.numeric else "/".join(values)
         spans.append(f"{axis.name} {many if len(values) > 1 else values[0]}")
     others = dict.fromkeys(each.model for each in good if each.model != winner.model)
     return [
@@ -201,14 +201,11 @@ def _terms_table(fit: Fit) -> Table:
 def _equally_good_table(fit: Fit, most: int | None = None) -> list[Table]:
     good = fit.equally_good
     rows = [[e.model, _varied(fit, e), _cost(e), str(e.replicas)] for e in good[:most]]
+    caption = f"Equally good, within {MARGIN:g} replica deviations of the winner"
     if len(rows) < len(good):
-        rows.append([f"and {len(good) - len(rows)} more, in --json and --report"])
-    caption = f"Equally good, with a mean S within {MARGIN:g} replica deviations of the winner's:"
-    return (
-        [Table(["model", "parameters", "S", "runs"], rows, "llrr", caption)]
-        if len(good) > 1
-        else []
-    )
+        caption += f" ({len(rows)} of {len(good)}; --json and --report have all)"
+    table = Table(["model", "parameters", "S", "runs"], rows, "llrr", f"{caption}:")
+    return [table] if len(good) > 1 else []
 
 
 def _not_fitted_table(fit: Fit) -> list[Table]:

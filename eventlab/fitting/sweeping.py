@@ -222,10 +222,10 @@ class Sweep(Reportable):
             ]
             for start in starts[:most]
         ]
+        caption = "Mean ± standard deviation over replicas"
         if len(rows) < len(starts):
-            rows.append([f"and {len(starts) - len(rows):,} more, in --json, --report and --out"])
-        caption = "Mean ± standard deviation over replicas:"
-        return Table([", ".join(names), *self.estimates], rows, "l" + "r" * width, caption)
+            caption += f" ({len(rows)} of {len(starts):,} settings; --json and --report have all)"
+        return Table([", ".join(names), *self.estimates], rows, "l" + "r" * width, f"{caption}:")
 
     def summary(self) -> list[Block]:
         return [self._table(_SHOWN), *self._findings()]

@@ -8,7 +8,7 @@ from pathlib import Path
 from eventlab.errors import EventlabError
 from eventlab.reading import TextFile, files_in, reader
 
-_NAME = re.compile(r"timed-net-(\d{4}-\d\d-\d\d)\.dat(\.\w+)?")
+_NAME = re.compile(r"timed-net-(\d{4}-\d\d-\d\d)\.dat(\.\w+)?", re.I)
 
 
 def _is_daily(path: Path) -> bool:

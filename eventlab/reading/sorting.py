@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,7 @@ from eventlab.reading.entries import Entries
 from eventlab.reading.files import scratch_folder
 from eventlab.runtime import memory
 from eventlab.runtime.progress import task
-from eventlab.runtime.threads import parallel_map, thread_count
-
-_DUCKDB_MEMORY = 1 << 30
+from eventlab.runtime.threads import checkpoint, parallel_map, thread_count
 
 
 def sort(entries: Entries, keys: list[str]) -> bool:
@@ -73,7 +72,7 @@ def _sort_on_disk(entries: Entries, keys: list[str]) -> None:
     import duckdb
     import pyarrow as pa
 
-    names, length = list(entries.columns), len(entries)
+    names, length, stopping = list(entries.columns), len(entries), threading.Event()
     fields = [(name, pa.from_numpy_dtype(entries[name].dtype)) for name in names]
     schema = pa.schema([*fields, ("position", pa.int64())])
 
@@ -85,6 +84,7 @@ def _sort_on_disk(entries: Entries, keys: list[str]) -> None:
             progress.done = stop / 2
 
     def run(database: Any) -> None:
+        database.execute("SET enable_progress_bar = false")  # It would write to standard output.
         database.register("entries", pa.RecordBatchReader.from_batches(schema, unsorted()))
         columns, order = (", ".join(f'"{name}"' for name in each) for each in (names, keys))
         query = database.sql(f"SELECT {columns} FROM entries ORDER BY {order}, position")
@@ -92,23 +92,32 @@ def _sort_on_disk(entries: Entries, keys: list[str]) -> None:
         for batch in query.to_arrow_reader(1 << 20):
             for name in names:
                 entries[name][done : done + len(batch)] = batch[name].to_numpy()
+            if stopping.is_set():
+                return
             done += len(batch)
             progress.done = (length + done) / 2
         if done != length:
             raise OSError("the sort ended early")
 
     with scratch_folder() as folder, task("Sorting on disk", length) as progress:
+        # DuckDB takes about twice its limit, and measuring must still fit afterwards.
         settings: dict[str, Any] = {
             "temp_directory": str(folder),
-            "memory_limit": f"{min(_DUCKDB_MEMORY, max(1 << 28, memory.available_bytes() // 3))}B",
+            "memory_limit": f"{min(1 << 32, max(1 << 28, memory.available_bytes() // 8))}B",
             "threads": min(4, thread_count()),
             "autoinstall_known_extensions": False,
         }
         # The query runs on another thread, so that this one hears Ctrl-C.
         with duckdb.connect(config=settings) as database, ThreadPoolExecutor(1) as pool:
+            sorting = pool.submit(run, database)
             try:
-                pool.submit(run, database).result()
+                # polars' handler of Ctrl-C restarts a wait that has no timeout.
+                while wait([sorting], 0.1).not_done:
+                    checkpoint()
+                sorting.result()
             except (duckdb.IOException, duckdb.OutOfMemoryException, OSError) as error:
                 raise memory.scratch_error(OSError(str(error).partition("\n")[0])) from error
             finally:
-                database.interrupt()
+                stopping.set()
+                while wait([sorting], 0.05).not_done:  # An interrupt between two steps is lost.
+                    database.interrupt()

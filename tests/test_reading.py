@@ -114,6 +114,7 @@ def test_enron_needs_no_options():
         lines("{},{},{}").replace("\n", "\r"),
         "\ufeffsrc,dst\n7,1\n9,12\n\ufeffsrc,dst\n9,4\n1,9\n\x1a",
         "from\tto\ttext\n" + lines('{0}\t{1}\t"Hi" said the 5" disk'),
+        "from,to,text\n" + lines('{0},{1},a 5" disk'),
         "from,to,text\n" + lines('{0},{1},"one\n# two, ""three""\n"'),
         lines('{{"user": {{"id": {0}}}, "mention": "{1}", "ts": {2}}}'),
     ],

@@ -114,7 +114,11 @@ class _Parser:
 
     def _parse(self, block: bytes, line: int) -> tuple[pl.DataFrame, bytes]:
         """The block's whole rows, and the text of a last one that is not whole."""
-        quoted = b'"' in block
+        # A quote means something only at the start of a cell; in 5" disk it is a character.
+        openings = (self.sep + b'"', b'\n"', self.sep + b' "', b'\n "', b'  "')
+        quoted = b'"' in block and (
+            block.startswith((b'"', b' "')) or any(map(block.__contains__, openings))
+        )
         cut = end_of_whole_rows(block) if quoted else len(block)
         whole, rest = block[:cut], block[cut:]
         # polars would keep the quotes of a cell that starts with a space.
@@ -122,10 +126,10 @@ class _Parser:
             integers = [name for name, spelled in self.integers.items() if not spelled]
             if any(self.integers.values()) and integers_are_plain(whole, self.sep[0]):
                 integers = list(self.integers)
-            if integers and (frame := self._quickly(whole, integers)) is not None:
+            if integers and (frame := self._quickly(whole, integers, quoted)) is not None:
                 return frame, rest
             self.integers = {} if integers else self.integers
-            if (frame := self._quickly(self._without_headers(whole), ())) is not None:
+            if (frame := self._quickly(self._without_headers(whole), (), quoted)) is not None:
                 return frame, rest
         return self._carefully(self._without_headers(block), line)
 
@@ -141,13 +145,16 @@ class _Parser:
             self.remarks.append("Passed over the header where it comes again.")
         return block
 
-    def _quickly(self, block: bytes, integers: Collection[str]) -> pl.DataFrame | None:
+    def _quickly(
+        self, block: bytes, integers: Collection[str], quoted: bool
+    ) -> pl.DataFrame | None:
         # Every column is parsed: polars would not notice a row with too many cells otherwise.
         try:
             return pl.read_csv(
                 block,
                 has_header=False,
                 separator=self.dialect.sep,
+                quote_char='"' if quoted else None,
                 schema=_schema(self.dialect, integers),
                 truncate_ragged_lines=self.dialect.ragged,
                 extra_columns="ignore" if self.dialect.ragged else "raise",

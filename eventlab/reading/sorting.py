@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -69,6 +70,8 @@ def _order(keys: list[np.ndarray]) -> np.ndarray:
 
 def _sort_on_disk(entries: Entries, keys: list[str]) -> None:
     """A sort has taken in every row before it gives one out, so the arrays are overwritten."""
+    # Arrow's own allocator reserves a gigabyte, which counts against a limit on memory.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     import duckdb
     import pyarrow as pa
 

@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN = .venv/bin
+# pip leaves an editable install's modules to be compiled at each start, where Python may not save them.
+COMPILE = $(BIN)/python -m compileall -q eventlab generators datasets
 
-.PHONY: demo test reproduce benchmarks
+.PHONY: demo test test-oldest reproduce benchmarks
 
 demo: .venv/.installed
 	mkdir -p build/demo
@@ -14,6 +16,13 @@ test: .venv/.installed-test
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 	$(BIN)/pytest -q -n auto
+
+# The same tests on the lowest version of each dependency that pyproject.toml allows.
+test-oldest:
+	$(PYTHON) -m venv build/oldest
+	sed -nE 's/^(  "|dask = \[")([a-z0-9]+).*>=([0-9.]+)".*/\2==\3/p' pyproject.toml > build/oldest.txt
+	build/oldest/bin/python -m pip install --quiet -c build/oldest.txt -e '.[test]'
+	build/oldest/bin/pytest -q -n auto
 
 reproduce: .venv/.installed
 	$(BIN)/python examples/reproduce/run.py build/reproduce $(if $(LOGS),--logs $(LOGS))
@@ -28,8 +37,10 @@ $(BIN)/python:
 
 .venv/.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e .
+	$(COMPILE)
 	touch $@
 
 .venv/.installed-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.[$*]'
+	$(COMPILE)
 	touch $@

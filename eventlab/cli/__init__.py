@@ -43,6 +43,8 @@ def run(arguments: list[str]) -> int:
     )
     for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
         import_module(f"eventlab.cli.commands.{name}").register(app)
+    for command in app.registered_commands:  # Or the list of commands cuts each one's line short.
+        command.short_help = (command.callback.__doc__ or "").partition("\n")[0]
     try:
         return app(arguments or ["--help"], prog_name="eventlab", standalone_mode=False) or 0
     except EventlabError as error:
@@ -52,13 +54,15 @@ def run(arguments: list[str]) -> int:
         say(f"Error: {error.format_message()}")
         return 2
     except MemoryError:
-        say("Error: out of memory. Try fewer observables (--only) or fewer events (--head).")
+        say("Error: out of memory. Try fewer events, or fewer observables.")
         return 1
 
 
 def main() -> NoReturn:
     # We use our own threads; BLAS's would only add start-up time and vary the rounding.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator reserves a gigabyte, which a cap on memory would count.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # A polite kill cleans up as Ctrl-C does.
     for name in {"SIGTERM", "SIGHUP"} & set(vars(signal)):
         if signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # As under nohup.

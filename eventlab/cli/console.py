@@ -14,8 +14,9 @@ _BARS_AFTER = 0.4
 _LINES_EVERY = 10.0
 
 
-def say(message: str) -> None:
-    print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
+def say(*messages: str) -> None:
+    for message in messages:
+        print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
 
 
 @contextmanager

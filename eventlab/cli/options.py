@@ -1,9 +1,11 @@
 """Options that several commands share."""
 
+import functools
+import inspect
 import os
 import sys
-from collections.abc import Iterable
-from typing import Annotated
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, Any
 
 import typer
 
@@ -38,6 +40,40 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="OBSERVABLE.SETTING=VALUE", help="Change a setting. Repeats."),
 ]
+
+
+def bundling(
+    name: str, options: Mapping[str, Any], bundle: Callable[..., Any]
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """A decorator that offers `options`, by their annotations, in place of a command's parameter.
+
+    The parameter `name` then receives `bundle(**given)`, of the options that the user gave.
+    """
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(command)
+        def with_options(**arguments: Any) -> Any:
+            values = {key: arguments.pop(key) for key in options}
+            given = {key: value for key, value in values.items() if value not in (None, [])}
+            return command(**arguments, **{name: bundle(**given)})
+
+        keyword, signature = inspect.Parameter.KEYWORD_ONLY, inspect.signature(command)
+        parameters = [
+            *(
+                each.replace(kind=keyword)
+                for key, each in signature.parameters.items()
+                if key != name
+            ),
+            *(
+                inspect.Parameter(key, keyword, default=None, annotation=each)
+                for key, each in options.items()
+            ),
+        ]
+        with_options.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+        with_options.__annotations__ = {each.name: each.annotation for each in parameters}
+        return with_options
+
+    return decorate
 
 
 def assignments(option: str, given: Iterable[str] | None) -> dict[str, str]:

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import functools
-import inspect
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from eventlab.cli.console import say, showing_progress
+from eventlab.cli.options import bundling
 from eventlab.errors import EventlabError
 from eventlab.runtime.files import PathLike, check_output
 from eventlab.text import counted
@@ -78,26 +77,12 @@ class Outputs:
             say(f"Wrote {each}")
 
 
-def takes_output_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Replace a command's parameter `outputs` by the options that make an `Outputs`."""
-    signature = inspect.signature(command)
-    kept = [each for each in signature.parameters.values() if each.name != "outputs"]
-    added = [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=None,
-            annotation=Annotated[str | None, typer.Option(f"--{name}", metavar=value, help=text)],
-        )
+#: Gives a command's parameter `outputs` an `Outputs`.
+takes_output_options = bundling(
+    "outputs",
+    {
+        name: Annotated[str | None, typer.Option(f"--{name}", metavar=value, help=text)]
         for name, (value, text) in _OPTIONS.items()
-    ]
-
-    @functools.wraps(command)
-    def with_outputs(**arguments: Any) -> None:
-        outputs = Outputs(**{name: arguments.pop(name) for name in _OPTIONS})
-        command(outputs=outputs, **arguments)
-
-    parameters = [*kept, *added]
-    with_outputs.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    with_outputs.__annotations__ = {each.name: each.annotation for each in parameters}
-    return with_outputs
+    },
+    Outputs,
+)

@@ -47,9 +47,7 @@ def compare(
     with showing_progress(), using_threads(threads):
         sides = [as_reference(source, seed=seed or 0, **reading) for source in sources]
         outputs.check(path for side in sides for path in side.files)
-    for side in sides:
-        for remark in side.log.origin.remarks if side.log else ():
-            say(remark)
+    say(*(remark for side in sides if side.log for remark in side.log.origin.remarks))
     with showing_progress():
         comparison = running.compare(
             *sides,

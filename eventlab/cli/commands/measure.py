@@ -1,5 +1,6 @@
 """`eventlab measure`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,11 +11,10 @@ from eventlab.cli.options import Only, Seed, Settings, Threads, assignments
 from eventlab.cli.outputs import Outputs, takes_output_options
 from eventlab.cli.reading import Log, takes_reading_options
 from eventlab.errors import EventlabError
+from eventlab.parameters import parse_count
+from eventlab.runtime.files import PathLike
 
-Table = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="What was measured of each, as .parquet, .xlsx or .csv."),
-]
+_TABLE = "Write what was measured of each {}, as .parquet, .xlsx or .csv."
 
 
 def register(app: typer.Typer) -> None:
@@ -39,8 +39,12 @@ def measure(
         typer.Option(metavar="NAME", help="Add a null model's band: ties, times, targets, rewire."),
     ] = None,
     replicas: Annotated[str, typer.Option(metavar="N", help="Shuffled logs in the band.")] = "39",
-    node_table: Table = None,
-    edge_table: Table = None,
+    node_table: Annotated[
+        Path | None, typer.Option(metavar="FILE", help=_TABLE.format("node"))
+    ] = None,
+    edge_table: Annotated[
+        Path | None, typer.Option(metavar="FILE", help=_TABLE.format("edge"))
+    ] = None,
     seed: Seed = 0,
     threads: Threads = None,
     outputs: Outputs,
@@ -48,6 +52,7 @@ def measure(
 ) -> None:
     """Measure how a log's network grows, closes triangles and is organised."""
     import eventlab
+    from eventlab.measuring import make_plan
     from eventlab.runtime.threads import using_threads
 
     choice: dict[str, Any] = {
@@ -55,45 +60,38 @@ def measure(
         "skip": skip or (),
         "settings": assignments("--set", settings),
     }
-    tables = {"node_table": node_table, "edge_table": edge_table}
-    tables = {name: path for name, path in tables.items() if path}
-
-    def check_outputs(inputs: list[Any]) -> None:
-        outputs.check(inputs)
-        for path in tables.values():
-            from eventlab.tables import check_table_path
-
-            check_table_path(path, inputs)
-        named = [
-            Path(each).resolve()
-            for each in (*tables.values(), outputs.json, outputs.report)
-            if each
-        ]
-        if len(set(named)) < len(named):
-            raise EventlabError("Each output needs a name of its own.")
-
-    check_outputs([log])
-    from eventlab.measuring import make_plan
-
+    wanted = {"node_table": node_table, "edge_table": edge_table}
+    tables = {name: path for name, path in wanted.items() if path}
+    # Every slip is caught before a long log is read.
+    _check_outputs(outputs, list(tables.values()), [log])
     make_plan(**choice)
     if null is not None:
         from eventlab import nulls
 
         nulls.find(null)
+    choice |= {"by": by, "null": null, "replicas": parse_count("--replicas", replicas, at_least=2)}
+
     with using_threads(threads):
         with showing_progress():
             events = eventlab.read(log, by=by, seed=seed, **reading)
-        check_outputs(list(events.origin.files))
-        for remark in events.origin.remarks:
-            say(remark)
+        _check_outputs(outputs, list(tables.values()), events.origin.files)
+        say(*events.origin.remarks)
         with showing_progress():
-            result = eventlab.measure(
-                events, by=by, null=null, replicas=replicas, seed=seed, **choice
-            )
-        for remark in result.remarks[len(events.origin.remarks) :]:
-            say(remark)
+            result = eventlab.measure(events, seed=seed, **choice)
+        say(*result.remarks[len(events.origin.remarks) :])
         outputs.deliver(result)
         for name, path in tables.items():
             with showing_progress():
                 getattr(eventlab, name)(result, path)
             say(f"Wrote {path}")
+
+
+def _check_outputs(outputs: Outputs, tables: list[Path], inputs: Sequence[PathLike]) -> None:
+    outputs.check(inputs)
+    for path in tables:
+        from eventlab.tables import check_table_path
+
+        check_table_path(path, inputs)
+    named = [Path(each).resolve() for each in (*tables, outputs.json, outputs.report) if each]
+    if len(set(named)) < len(named):
+        raise EventlabError("Each output needs a name of its own.")

@@ -34,6 +34,5 @@ def shuffle(
     with using_threads(threads), showing_progress():
         events = read(log, seed=seed, **reading)
         losses = writing.write(nulls.shuffle(events, null, seed=seed), output)
-    for remark in (*events.origin.remarks, *losses):
-        say(remark)
+    say(*events.origin.remarks, *losses)
     say(f"Wrote {len(events):,} events to {output}. This null conserves {model.conserves}.")

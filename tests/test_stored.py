@@ -1,0 +1,43 @@
+"""Files that a release wrote open whole in every later one. Never rewrite those in `stored`."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from datetime import datetime
+
+import pytest
+from helpers import ROOT
+
+import eventlab
+
+STORED = ROOT / "tests/stored"
+
+
+def test_a_result_of_format_1(tmp_path):
+    result = eventlab.load(STORED / "result-1.json")
+    assert result.to_dict() == json.loads((STORED / "result-1.json").read_text())
+    assert list(result.by_type) == ["call", "text"]
+    assert result["clustering"].null.name == "rewire"
+    assert eventlab.compare(result, result).cost == 0
+    result.report(tmp_path / "report.html")
+    assert "clustering" in (tmp_path / "report.html").read_text()
+
+
+def test_a_log_of_format_1():
+    log = eventlab.read(STORED / "log-1.parquet")
+    rows = log.to_polars().rows()
+    assert (len(rows), log.directed) == (10, False)
+    assert log.ids.to_list() == ["007", "Ann", "Åsa", "7"]
+    assert rows[6] == (datetime(2021, 3, 1, 9), "Ann", "7", 1, "talk")
+    assert rows[9] == (datetime(2021, 3, 2, 10, 30), "7", "Åsa", 2, "paper")
+
+
+def test_a_store_of_format_1(tmp_path):
+    store = shutil.copy(STORED / "store-1.sqlite", tmp_path)
+    # A value that no simulation gives shows that the outcomes come from the store.
+    with closing(sqlite3.connect(store)) as database, database:
+        database.execute("UPDATE simulations SET outcome = replace(outcome, '0.646', '7.646')")
+    options = {"events": 200, "replicas": 1, "only": "growth", "store": store, "threads": 1}
+    values = eventlab.sweep("urn", {"nu": [2, 4]}, **options).to_pandas()["value"]
+    assert values.tolist() == pytest.approx([7.646092, 0.434897, 0.883376, 0.699555], abs=1e-6)

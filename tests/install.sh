@@ -10,7 +10,7 @@ cd "$place"
 "${1:-python3}" -m venv venv
 venv/bin/pip wheel --quiet --no-deps --wheel-dir wheel "$checkout"
 # Root may write anywhere, unless it gives up that right.
-confined=(env HOME=/nonexistent XDG_CACHE_HOME= XDG_CONFIG_HOME=)
+confined=(env HOME="$place/venv" XDG_CACHE_HOME= XDG_CONFIG_HOME=)
 [ "$(id -u)" != 0 ] || confined+=(setpriv --bounding-set=-dac_override --inh-caps=-dac_override)
 
 for package in wheel/*.whl "git+file://$checkout"; do

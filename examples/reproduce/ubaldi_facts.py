@@ -43,11 +43,11 @@ def heaps_peak(result, published):
     return f"{peak:.2f} (median {median:.2f})", round(abs(peak - published), 6) <= 0.1
 
 
-@claim("The constants c peak near 1", "≈ 1", "within half a decade, which is one bin")
+@claim("The constants c peak near 1", "≈ 1", "within a factor of 3")
 def scale_peak(result):
     scales = curve(result, "strengthening", "scales")
     peak = scales["scale"][scales["share"].idxmax()]
-    return f"{peak:.2g}", round(abs(np.log10(peak)), 6) <= 0.5
+    return f"{peak:.2g}", 1 / 3 <= peak <= 3
 
 
 def within_runs(results, name, published, form):

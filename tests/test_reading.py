@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import lzma
+import re
 import subprocess
 import sys
 import zipfile
@@ -24,6 +25,7 @@ from hypothesis import strategies as st
 import eventlab
 from eventlab import EventlabError, read
 from eventlab.reading import delimited, files
+from eventlab.reading.plain_rows import plain_rows
 
 ROWS = [(7, 1, 1612252800), (9, 12, 1613638800), (9, 4, 1614546000), (1, 9, 1614549600)]
 EVENTS = [("7", "1"), ("9", "12"), ("9", "4"), ("1", "9")]
@@ -116,6 +118,13 @@ def test_enron_needs_no_options():
         "from\tto\ttext\n" + lines('{0}\t{1}\t"Hi" said the 5" disk'),
         "from,to,text\n" + lines('{0},{1},a 5" disk'),
         "from,to,text\n" + lines('{0},{1},"one\n# two, ""three""\n"'),
+        "source,user,target\n" + lines("app {n},{0},{1}"),
+        "from\tto\tnote\n" + lines("{0}\t{1}\tx\t"),
+        "from,to,date,hour,half\n1,9,2021-02-03,1:00,PM\n"
+        + lines("{0},{1},2021-02-03,9:0{n},AM", ROWS[:3]),
+        "from,to,year,month,day,hour\n1,9,2021,2,3,14\n" + lines("{0},{1},2021,2,3,{n}", ROWS[:3]),
+        "from,to,date,hour,minute\n1,9,2021-02-03,9,10\n"
+        + lines("{0},{1},2021-02-03,9,{n}", ROWS[:3]),
         lines('{{"user": {{"id": {0}}}, "mention": "{1}", "ts": {2}}}'),
     ],
 )
@@ -136,6 +145,7 @@ def test_layouts(text, content, block, monkeypatch):
         ("u v\nv w\nw u\n", [("u", "v"), ("v", "w"), ("w", "u")]),
         ("voicemail,2\n2,3\n3,4\n", [("voicemail", "2"), ("2", "3"), ("3", "4")]),
         ("x^,b\nb,c\n", [("x^", "b"), ("b", "c")]),
+        ("0 1 10\n0 2 20\n0 1 40\n", [("0", "1"), ("0", "2"), ("0", "1")]),
         ("0 1\n1 2\n", [("0", "1"), ("1", "2")]),
         ("0 1 2\n1 2 3\n0 1 5\n", [("0", "1"), ("1", "2"), ("0", "1")]),
         ("i,j\n1.0,1.5\n1,1.0\n", [("1.0", "1.5"), ("1", "1.0")]),
@@ -176,6 +186,7 @@ def test_an_odd_id_far_below_integers_is_its_own_node(text, small_blocks, monkey
         ("paper,author,year\np1,Ann,2001\np1,Bo,2001\n", "--members author"),
         ("from_id,from_name,to_id\n1,a,2\n", "--source"),
         ("i,j,day,time\n1,2,1,930\n2,3,2,800\n", "--time"),
+        ("i,j,day,hour\n1,2,1,9\n2,3,1,8\n", "--time"),
         ("i,j,time\n1,2,23:00\n2,3,01:00\n", "line 2.*no date"),
         ("i,j,time\n1,2,2021-02-01 10:00 EST\n", "line 2.*--time-format"),
         ("i,j,time\n1,2,13/02/2021\n\n2,3,02/13/2021\n", "line 4"),
@@ -203,6 +214,85 @@ def test_refusals(text, content, message):
         text(content)
 
 
+@pytest.mark.parametrize(("events", "people"), [(12, 5), (40, 200), (3000, 100_000)])
+def test_towers_and_classes_are_never_taken_for_the_nodes(text, events, people):
+    rng = np.random.default_rng(0)
+    one = rng.integers(people, size=events)
+    other = (one + rng.integers(1, people, events)) % people
+    time = 1_600_000_000 + 20 * np.arange(events)
+    rows = list(zip(one, other, time, *rng.integers(1, 5, (2, events)), strict=True))
+    for layout, spelling in {
+        "{2} {0} {1} A{3} A{4}": "{}",
+        "{0},{1},{2},{3},{4}": "{}",
+        "+44{0:08},{3},+44{1:08},{4},{2}": "+44{:08}",
+    }.items():
+        expected = [(spelling.format(u), spelling.format(v)) for u, v, *_ in rows]
+        assert pairs(text(lines(layout, rows))) == expected
+    with pytest.raises(EventlabError, match="--source"):
+        text("bts1,na,bts2,nb,time\n" + lines("{3},+44{0:08},{4},+44{1:08},{2}", rows))
+
+
+def test_ids_with_and_without_their_mark_are_pointed_out(text):
+    assert "'@bo' and 'bo' are two nodes" in text("i,j\nann,@bo\nbo,@cy\n").origin.remarks[-1]
+
+
+def test_head_stops_early_only_where_later_rows_cannot_matter(text, small_blocks):
+    content = "i,j\n" + "1,1\n,2\n1,2\n" * 100
+    log = text(content, head=20)
+    record = log.origin.record
+    assert pairs(log) == [("1", "2")] * 20
+    assert record["kept"] + sum(record["dropped"].values()) == record["rows"] < 100
+    assert "not read" in " ".join(log.origin.remarks)
+    assert pairs(text("i,j\n" + "1.0,1\n" * 100 + "1,2\n", head=1)) == [("1", "2")]
+    assert pairs(text(content + "3,4\n", head=1, exclude_nodes="2")) == [("3", "4")]
+    assert pairs(text("i,j,t\n" + "1,2,5\n" * 100 + "3,4,1\n", head=1)) == [("3", "4")]
+
+
+@settings(max_examples=150)
+@given(st.randoms(use_true_random=True))
+def test_plain_rows_agree_with_python(rng):
+    zone = rng.choice([[""], ["Z", "+02:00", "-0930"]])
+
+    def literally(line):
+        number, _, moment = line.split(",")
+        shape = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,6})?"
+        shape += r"(Z|[-+]\d\d:?[0-5]\d)" if zone[0] else ""
+        if not (re.fullmatch(r"0|[1-9]\d*", number) and re.fullmatch(shape, moment)):
+            raise ValueError
+        moment = datetime.fromisoformat(moment)
+        if int(number) >= 2**63 or not 1970 <= moment.year < 2200:
+            raise ValueError
+        return int(number), moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta())
+
+    def row():
+        moment = datetime(1970, 1, 1) + timedelta(seconds=rng.uniform(0, 7e9))
+        spelled = moment.isoformat(rng.choice("T "), "microseconds")[: rng.choice([19, 21, 26])]
+        number = rng.choice([0, rng.randrange(1000), 2**63 - 1])
+        return f"{number},{rng.choice(['', 'a b'])},{spelled}{rng.choice(zone)}\n"
+
+    whole = "".join(row() for _ in range(3))
+    hints = {"id": "id", "time": "zoned" if zone[0] else "moment"}
+    places = [rng.randrange(len(whole) - 1) for _ in range(30)]
+    marks = ["", *"00123499-+:. ,Z\n"]
+    damaged = [whole[:at] + rng.choice(marks) + whole[at + rng.randrange(2) :] for at in places]
+    for block in [whole, *damaged]:
+        found = plain_rows(block.encode(), ord(","), ["id", "note", "time"], hints)
+        try:
+            expected = list(map(literally, block.split("\n")[:-1]))
+        except ValueError:
+            expected = None
+        assert (None if found is None else found.rows()) == expected
+
+
+@pytest.mark.parametrize("step", [1, 10**15, 10**15 + 1, 2**57, 0.5])
+def test_sorting_is_stable_at_any_scale(step):
+    time = np.random.default_rng(0).integers(-60, 60, 70_000) * step
+    rows = np.arange(len(time))
+    log = read({"source": rows, "target": rows + 1, "time": time})
+    assert (log.time == np.sort(time)).all()
+    assert (log.labels.to_numpy()[log.source] == np.argsort(time, kind="stable")).all()
+
+
 def test_an_endless_line_is_refused(text, monkeypatch):
     monkeypatch.setattr(files, "LONGEST_ROW", 1 << 20)
     with pytest.raises(EventlabError, match="line 3: the line is over 1 MB"):
@@ -223,6 +313,9 @@ def test_an_endless_line_is_refused(text, monkeypatch):
         (["Mon, 14 May 2001 16:39:00 -0700 (PDT)", "3-Feb-21", "March 4, 2021"],
          ["2001-05-14T23:39", "2021-02-03", "2021-03-04"]),
         (["2019"] * 9 + ["2019-05"], ["2019-01-01"] * 9 + ["2019-05-01"]),
+        (["03feb2021 04:05:06", "03FEB2021:04:05:07", "03/Feb/2021:05:05:08 +0100",
+          "20210203 040509", "2021-02-03 04.05.10"],
+         [f"2021-02-03T04:05:{second:02}" for second in range(6, 11)]),
         (["20210203", "20210301"], ["2021-02-03", "2021-03-01"]),
         (["28022021", "01032021"], ["2021-02-28", "2021-03-01"]),
         (["1612252800"] * 9 + ["1612252800.000000001"],
@@ -242,6 +335,16 @@ def test_times(text, cells, expected, block, monkeypatch):
     assert (log.time == expected).all()
 
 
+@pytest.mark.parametrize("late", ["2021-03-01", "2021-03-01T02:00:00+02:00", "1 March 2021"])
+def test_another_spelling_far_below_iso_times(text, small_blocks, late):
+    content = "i,j,time\n" + "1,2,2021-02-28 10:00:00\n" * 50
+    log = text(content + f"2,3,{late}\n")
+    assert (log.time[:-1] == np.datetime64("2021-02-28T10:00")).all()
+    assert log.time[-1] == np.datetime64("2021-03-01")
+    with pytest.raises(EventlabError, match="line 52"):
+        text(content + "2,3,2021-02-29 10:00:00\n")
+
+
 def test_options_settle_what_is_ambiguous(text):
     content = "a,b,01/02/2021\nb,c,02/01/2021\n"
     assert pairs(text(content, time_format="day-first"))[0] == ("b", "c")
@@ -251,6 +354,8 @@ def test_options_settle_what_is_ambiguous(text):
         ("x", "y"),
         ("É", "b"),
     ]
+    with pytest.raises(EventlabError, match="Name it with --time"):
+        text("a,b,5\nb,c,1\na,b,3\n", time_format="%H")
     with pytest.raises(EventlabError, match="Did you mean 'member_sep'"):
         text(content, membersep=";")
     with pytest.raises(EventlabError, match="Did you mean 'caller'"):
@@ -277,7 +382,7 @@ PACKERS = [
 @pytest.mark.parametrize("pack", PACKERS)
 def test_archives_whole_and_cut_off(text, pack):
     packed = pack(lines("{} {} {}").encode())
-    assert pairs(text(packed)) == EVENTS
+    assert pairs(text(packed)) == pairs(text(lines("{} {} {}"), "unpacked.gz")) == EVENTS
     with pytest.raises(EventlabError, match=r"log\.csv is cut off"):
         text(packed[:-9])
 

@@ -68,6 +68,7 @@ def record_of(
     saved = (read.first.saved or {}).get("record", {})
     optional = {
         "time_format": spelling,
+        "stopped_early": read.stopped_early,
         "members_dropped": {reason: count for reason, count in entries.thinned.items() if count},
         "made_by": saved.get("made_by"),
         "saved_from": saved,
@@ -150,6 +151,8 @@ def describe(record: Mapping[str, Any]) -> list[str]:
         ]
         if members := record.get("members_dropped"):
             sentences.append(f"Members left out of rows that were kept: {_reasons(members)}.")
+    if "stopped_early" in record:
+        sentences.append("--head had enough, so the rest of the input was not read.")
     if "made_by" in record:
         sentences.append(f"Made by: {_flat(record['made_by'])}.")
     if "cut_to" in record:

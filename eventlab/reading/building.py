@@ -247,4 +247,11 @@ def _remarks_on_values(read: Gathering, log: EventLog) -> list[str]:
                 f"Read as nodes: {', '.join(map(shown, odd[:3]))}{', ...' * (len(odd) > 3)}. "
                 "If such an id marks a gap or a total, leave it out with --exclude-nodes."
             )
+        for mark in "@+":
+            marked = log.labels.filter(log.labels.str.starts_with(mark)).str.slice(1)
+            if len(marked) and len(both := marked.filter(marked.is_in(log.labels.implode()))):
+                remarks.append(
+                    f"{shown(mark + both[0])} and {shown(both[0])} are two nodes. If they are "
+                    f"one, write every id with its {mark} or every id without."
+                )
     return remarks

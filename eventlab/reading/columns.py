@@ -11,8 +11,9 @@ from eventlab.errors import EventlabError, unknown_name
 from eventlab.reading import names
 from eventlab.reading.content import Content
 from eventlab.reading.guessing import find_ends, find_time, refuse_lists
+from eventlab.reading.ids import whole_floats
 from eventlab.reading.options import Options
-from eventlab.reading.table import Table
+from eventlab.reading.table import Table, as_text
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,11 @@ def find_layout(table: Table, options: Options, remarks: list[str]) -> Layout:
     if not (options.time or table.standard):
         free = {name: each for name, each in content.items() if name not in (*nodes, kind)}
         time = find_time(table, free, nodes, remarks, grouped=bool(members or group))
+        if options.time_format and not time:
+            raise EventlabError(
+                f"--time-format is given, but no column of {table.name} looks like time. "
+                "Name it with --time."
+            )
     return Layout(source, target, members, time, group, kind, listed)
 
 
@@ -129,7 +135,14 @@ def joined(frame: pl.DataFrame, columns: tuple[str, ...]) -> pl.Series:
     """One column, or several as one text, such as a date and a clock. Null if any is empty."""
     if len(columns) == 1:
         return frame[columns[0]]
-    parts = [Content(frame[name]).text for name in columns]
+    parts = [as_text(frame[name]) for name in columns]
+    counts = [at for at, name in enumerate(columns) if names.key(name) in names.CLOCK_PARTS]
+    if counts and counts[0] and Content(parts[counts[0]].drop_nulls().head(100)).is_numbers:
+        clock = [whole_floats(parts[at]).str.zfill(2) for at in counts]
+        on_the_hour = [pl.lit("00")] * (len(clock) == 1)
+        parts[counts[0] : counts[-1] + 1] = pl.select(
+            pl.concat_str([*clock, *on_the_hour], separator=":")
+        )
     # A spreadsheet gives a date a midnight, and a clock a day in 1899.
     parts[0] = parts[0].str.replace(r"[ T]00:00:00(\.0+)?$", "")
     parts[-1] = parts[-1].str.replace(r"^1899-12-3\d ", "")

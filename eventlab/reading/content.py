@@ -125,6 +125,12 @@ class Content:
         fractions = self.is_numbers and (self._numbers % 1 != 0).sum() > len(self._numbers) / 2
         return len(self._filled) > 0 and not (fractions or self.is_dates or self.is_clock)
 
+    @cached_property
+    def code_length(self) -> int:
+        """The length of its values if that is one and long, as with phone numbers; or else 0."""
+        lengths = self._distinct.str.len_bytes().unique()
+        return lengths[0] if len(lengths) == 1 and lengths[0] > 5 and not self.is_constant else 0
+
     def lists_partners(self, other: Content) -> bool:
         """Whether it could be the sorted nodes of an edge list, each beside each partner once."""
         if not self.is_sorted or other.is_sorted or len(self._distinct) > len(self.text) / 2:

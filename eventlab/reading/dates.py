@@ -13,15 +13,17 @@ Unit = Literal["ms", "us", "ns"]
 #: The ways to read 01/02/03.
 ORDERS = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
 
-_MONTH = re.compile(r"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*", re.I)
+_MONTH = re.compile(r"(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*", re.I)
 _WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*", re.I)
 _CLOCK = re.compile(
-    r"(?:\d\d?(?P<colon>:)\d\d|(?<=\d{4}[ T])\d\d?\.\d\d|(?<=\d{8}T)\d{4})"
+    r"(?:(?<!\d)\d\d?(?P<colon>:)\d\d|(?<=[-\d]\d\d[ T])\d\d?\.\d\d|(?<=\d{8}[ T])\d{4})"
     r"(?P<seconds>[:.]?\d\d)?(?P<fraction>[.,]\d+)?(?P<half>\s*[ap]m\b)?"
     r"(?P<zone>\s*(?:UTC|GMT)?[-+]\d\d(?::?\d\d)?(?![\d/-]))?",
     re.I,
 )
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d([.,]\d{1,9})?(Z| ?[-+]\d\d(?::?\d\d)?)?")
+ISO = re.compile(
+    r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d([.,]\d{1,9})?(?P<zone>Z| ?[-+]\d\d(?::?\d\d)?)?"
+)
 _FILLER = re.compile(r"(?:%.|%[#.\d].|[\W_T]|Z|UTC|GMT|at|st|nd|rd|th)*")
 
 
@@ -98,7 +100,7 @@ def read_dates(text: pl.Series, order: str, unit: Unit = "us") -> Dates:
     while len(rest := text if left is None else text.gather(left)):
         if (pattern := pattern_of(rest[0], order)) is None:
             break
-        iso = _ISO.fullmatch(rest[0])
+        iso = ISO.fullmatch(rest[0])
         if unit == "us" and needs_nanoseconds(rest[:1] if iso else rest, pattern):
             return read_dates(text, order, "ns")
         found = _read_iso(rest, iso, unit) if iso else read_pattern(rest, pattern, unit)

@@ -1,4 +1,4 @@
-"""Delimited text. polars parses each block; the csv module takes those that it finds irregular."""
+"""Delimited text. Each block goes to the first that takes it: `plain_rows`, polars, or csv."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from eventlab.reading.files import LONGEST_ROW, count_bytes, decode, text_blocks
 from eventlab.reading.options import Options
 from eventlab.reading.plugin import TextFile
 from eventlab.reading.scanning import end_of_whole_rows, integers_are_plain, squeezed
-from eventlab.reading.table import Batch, Integers, Table, as_text
+from eventlab.reading.table import Batch, Hints, Table, as_text
 from eventlab.text import counted
 
 #: Bytes of text that are looked at to find the layout.
@@ -50,11 +50,9 @@ def described_table(file: TextFile, options: Options) -> Table:
 def _table(path: Path, dialect: Dialect, options: Options) -> Table:
     remarks: list[str] = []
 
-    def batches(
-        needed: Collection[str], integers: Integers, size: int | None = None
-    ) -> Iterator[Batch]:
+    def batches(needed: Collection[str], hints: Hints, size: int | None = None) -> Iterator[Batch]:
         blocks = text_blocks(path, options.encoding, size)
-        return _Parser(path, dialect, integers, remarks).batches(blocks)
+        return _Parser(path, dialect, needed, hints, remarks).batches(blocks)
 
     def first_rows() -> pl.DataFrame:
         first = next(batches((), {}, SAMPLE_BYTES), None)
@@ -69,15 +67,21 @@ def _schema(dialect: Dialect, integers: Collection[str] = ()) -> dict[str, pl.Da
 
 class _Parser:
     def __init__(
-        self, path: Path, dialect: Dialect, integers: Integers, remarks: list[str]
+        self,
+        path: Path,
+        dialect: Dialect,
+        needed: Collection[str],
+        hints: Hints,
+        remarks: list[str],
     ) -> None:
-        self.path, self.dialect, self.integers, self.remarks = path, dialect, integers, remarks
+        self.path, self.dialect, self.remarks = path, dialect, remarks
         self.sep = dialect.sep.encode()
+        self.needed, self.hints = set(needed), hints
 
     def batches(self, blocks: Iterator[tuple[int, bytes]]) -> Iterator[Batch]:
         # `rest` holds the lines of a row whose quote was still open at the end of a block.
         rest, rest_line, skip = b"", 0, self.dialect.skip
-        for line, block in blocks:
+        for number, (line, block) in enumerate(blocks):
             if skip is None:
                 skip = re.findall(rb"\A(?:(?:[#%].*)?\n)*", block[:SAMPLE_BYTES])[0].count(b"\n")
             if (above := skip + 1 - line) > 0:
@@ -89,7 +93,9 @@ class _Parser:
             line += len(block) - len(block := block.lstrip(b"\n"))
             if not block:
                 continue
-            frame, rest = self._parse(block, line)
+            # The first block shows how times are spelled, and spares a short log the compiler.
+            plain = self._plainly(block) if number else None
+            frame, rest = self._parse(block, line) if plain is None else (plain, b"")
             if rest:
                 rest_line = line + block.count(b"\n", 0, len(block) - len(rest))
             if len(rest) > LONGEST_ROW:
@@ -112,6 +118,15 @@ class _Parser:
             block = re.sub(rb"\n[#%%](?: %s)?(?=\n)" % prose, b"\n", b"\n" + block)[1:]
         return block
 
+    def _plainly(self, block: bytes) -> pl.DataFrame | None:
+        if not self.hints or self.needed - self.hints.keys() or b'"' in block:
+            return None
+        if len(self.hints) < len(self.dialect.columns) and not block.isascii():
+            return None
+        from eventlab.reading.plain_rows import plain_rows
+
+        return plain_rows(block, self.sep[0], self.dialect.columns, self.hints)
+
     def _parse(self, block: bytes, line: int) -> tuple[pl.DataFrame, bytes]:
         """The block's whole rows, and the text of a last one that is not whole."""
         # A quote means something only at the start of a cell; in 5" disk it is a character.
@@ -123,12 +138,13 @@ class _Parser:
         whole, rest = block[:cut], block[cut:]
         # polars would keep the quotes of a cell that starts with a space.
         if not (quoted and self.sep + b' "' in block):
-            integers = [name for name, spelled in self.integers.items() if not spelled]
-            if any(self.integers.values()) and integers_are_plain(whole, self.sep[0]):
-                integers = list(self.integers)
+            integers = [name for name, kind in self.hints.items() if kind == "number"]
+            ids = [name for name, kind in self.hints.items() if kind == "id"]
+            if ids and integers_are_plain(whole, self.sep[0]):
+                integers += ids
             if integers and (frame := self._quickly(whole, integers, quoted)) is not None:
                 return frame, rest
-            self.integers = {} if integers else self.integers
+            self.hints = {} if integers else self.hints
             if (frame := self._quickly(self._without_headers(whole), (), quoted)) is not None:
                 return frame, rest
         return self._carefully(self._without_headers(block), line)

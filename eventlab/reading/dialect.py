@@ -136,7 +136,9 @@ def _separator(lines: list[str], wanted: set[str], options: Options) -> str:
             continue
         width = widths[sep] = _usual_width(rows)
         usual = [row for row in rows if len(row.cells) == width]
-        named = any(_names_roles(row.cells, wanted) for row in usual[:30])
+        # Rows that end in a separator are one cell wider than their header.
+        heads = [row for row in rows[:30] if len(row.cells) in (width, max(2, width - 1))]
+        named = any(_names_roles(row.cells, wanted) for row in heads)
         # The wrong separator leaves quotes in most rows.
         quoted = sum(any(_STRAY_QUOTES.search(cell) for cell in row.cells) for row in usual)
         if width > 1 and (named or sep != options.member_sep):

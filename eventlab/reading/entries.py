@@ -18,29 +18,36 @@ class Growing:
     """An array of unknown length. Its scratch file has no name, so no exit can leave it behind."""
 
     def __init__(self, dtype: np.dtype) -> None:
-        self._dtype = dtype
-        self._held = bytearray()
+        self._held, self._length = np.empty(0, dtype), 0
         self._file: IO[bytes] | None = None
 
     def extend(self, values: np.ndarray) -> None:
-        data = np.ascontiguousarray(values, self._dtype).data
-        if self._file is None and len(self._held) + data.nbytes <= memory.LARGEST_IN_MEMORY:
-            self._held += data
+        held, start, stop = self._held, self._length, self._length + len(values)
+        most = memory.LARGEST_IN_MEMORY // held.itemsize
+        if self._file is None and stop <= most:
+            if stop > len(held):
+                # numpy asks for huge pages, which are far cheaper to fill than a bytearray's.
+                self._held = np.empty(min(4 * stop, stop + most // 4, most), held.dtype)
+                self._held[:start] = held[:start]
+            self._held[start:stop], self._length = values, stop
             return
         try:
             self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
-            self._file.writelines([self._held, data])
+            self._file.writelines(
+                [held[:start].data, np.ascontiguousarray(values, held.dtype).data]
+            )
             self._file.flush()
         except OSError as error:
             raise memory.scratch_error(error) from error
-        self._held = bytearray()
+        self._held, self._length = np.empty(0, held.dtype), 0
 
     def finish(self) -> np.ndarray:
         if self._file is None:
-            return np.frombuffer(self._held, self._dtype)
+            self._held.resize(self._length, refcheck=False)
+            return self._held
         try:
             with self._file:
-                return np.frombuffer(mmap.mmap(self._file.fileno(), 0), self._dtype)
+                return np.frombuffer(mmap.mmap(self._file.fileno(), 0), self._held.dtype)
         except OSError as error:
             raise memory.scratch_error(error) from error
 

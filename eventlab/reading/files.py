@@ -97,9 +97,17 @@ def _naming(path: Path) -> Iterator[None]:
     except Exception as error:
         if isinstance(error, OSError) and error.errno:
             raise EventlabError(f"Cannot read {path}: {error.strerror}.") from error
-        raise EventlabError(
-            f"{path.name} is cut off or damaged ({error}). Get a whole copy of it."
-        ) from error
+        raise damaged(path, error) from error
+
+
+def damaged(path: Path, error: BaseException) -> EventlabError:
+    return EventlabError(
+        f"{path.name} is cut off or damaged ({first_line(error)}). Get a whole copy of it."
+    )
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0]
 
 
 def magic(path: Path) -> bytes:
@@ -118,36 +126,22 @@ def is_workbook(path: Path) -> bool:
         return bool({"[Content_Types].xml", "content.xml"} & set(archive.namelist()))
 
 
-def _unpacked(path: Path, file: IO[bytes]) -> Any:
-    start = magic(path)
-    if start.startswith(b"\x1f\x8b"):
-        from isal import igzip
+def _unpacked(path: Path, file: Any) -> Any:
+    if not magic(path).startswith(b"PK\x03\x04"):
+        from xopen import xopen
 
-        return igzip.open(file)
-    if re.match(rb"BZh[1-9](1AY&|\x17rE8)", start):
-        import bz2
+        file.raw.name = ""  # So that the content decides: browsers unpack a .gz and keep its name.
+        return xopen(file, "rb", threads=0)
+    import zipfile
 
-        return bz2.open(file)
-    if start.startswith(b"\xfd7zXZ"):
-        import lzma
-
-        return lzma.open(file)
-    if start.startswith(b"\x28\xb5\x2f\xfd"):
-        import pyarrow
-
-        return pyarrow.input_stream(file, compression="zstd")
-    if start.startswith(b"PK\x03\x04"):
-        import zipfile
-
-        archive = zipfile.ZipFile(file)
-        names = [name for name in archive.namelist() if not name.endswith("/")]
-        names = [name for name in names if not _NOT_DATA.match(Path(name).name)]
-        if len(names) != 1 or archive.getinfo(names[0]).flag_bits & 1:
-            raise EventlabError(
-                f"{path.name} is not a zip of one unlocked file. Unpack it, and give the folder."
-            )
-        return archive.open(names[0])
-    return file
+    archive = zipfile.ZipFile(file)
+    names = [name for name in archive.namelist() if not name.endswith("/")]
+    names = [name for name in names if not _NOT_DATA.match(Path(name).name)]
+    if len(names) != 1 or archive.getinfo(names[0]).flag_bits & 1:
+        raise EventlabError(
+            f"{path.name} is not a zip of one unlocked file. Unpack it, and give the folder."
+        )
+    return archive.open(names[0])
 
 
 def text_blocks(
@@ -213,10 +207,9 @@ def decode(block: bytes, path: Path, line: int = 1) -> str:
         return block.decode()
     except UnicodeDecodeError as error:
         line += block.count(b"\n", 0, error.start)
-        likely = "utf-16" if block.startswith((b"\xff\xfe", b"\xfe\xff")) else "cp1252"
         raise EventlabError(
             f"{path.name}, line {line}: the text is not UTF-8. "
-            f"Name its encoding, as in --encoding {likely}."
+            "Name its encoding, as in --encoding cp1252."
         ) from None
 
 

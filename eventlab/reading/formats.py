@@ -15,7 +15,7 @@ from eventlab.errors import EventlabError, unknown_name
 from eventlab.log import EventLog
 from eventlab.reading.delimited import SAMPLE_BYTES, text_table
 from eventlab.reading.dialect import Row, find_header
-from eventlab.reading.files import is_workbook, magic, text_blocks
+from eventlab.reading.files import damaged, first_line, is_workbook, magic, text_blocks
 from eventlab.reading.json_lines import json_table
 from eventlab.reading.native import metadata_of, saved_metadata, stored_rows
 from eventlab.reading.options import Options
@@ -23,7 +23,7 @@ from eventlab.reading.table import (
     BATCH_ROWS,
     SAMPLE_ROWS,
     Batch,
-    Integers,
+    Hints,
     Table,
     as_text,
     distinct_names,
@@ -78,7 +78,7 @@ def _sliced_table(
         frame.columns = list(columns)
         return Batch(frame, lambda row: f"{name}, row {first_row + start + row}")
 
-    def batches(needed: Collection[str], integers: Integers) -> Iterator[Batch]:
+    def batches(needed: Collection[str], hints: Hints) -> Iterator[Batch]:
         return (part(needed, *span) for span in spans(length, f"Reading {name}", BATCH_ROWS))
 
     return Table(name, names, lambda: part(names, 0, min(length, SAMPLE_ROWS)).frame, batches)
@@ -111,7 +111,7 @@ def memory_table(data: Any, name: str = "table") -> Table:
             columns = data.T if hasattr(data, "T") else map(list, zip(*data, strict=True))
             frame = pl.DataFrame({str(at): _column(cells) for at, cells in enumerate(columns, 1)})
     except (pl.exceptions.PolarsError, TypeError, ValueError) as error:
-        raise EventlabError(f"Cannot read the {name}: {_first_line(error)}") from error
+        raise EventlabError(f"Cannot read the {name}: {first_line(error)}") from error
     table = _frame_table(name, frame, frame.columns)
     table.header = named
     return table
@@ -156,10 +156,6 @@ def _pandas_table(data: Any, name: str) -> Table:
     return table
 
 
-def _first_line(error: BaseException) -> str:
-    return str(error).strip().partition("\n")[0]
-
-
 @contextmanager
 def _undamaged(
     path: Path, kind: type[BaseException] = pl.exceptions.PanicException
@@ -167,9 +163,7 @@ def _undamaged(
     try:
         yield
     except (pl.exceptions.PolarsError, OSError, kind) as error:
-        raise EventlabError(
-            f"{path.name} is cut off or damaged ({_first_line(error)}). Get a whole copy of it."
-        ) from error
+        raise damaged(path, error) from error
 
 
 def _parquet_table(path: Path) -> Table:

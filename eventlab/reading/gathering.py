@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -18,13 +19,14 @@ import polars as pl
 from eventlab.errors import EventlabError
 from eventlab.reading.columns import find_column, find_layout, joined
 from eventlab.reading.content import Content
+from eventlab.reading.dates import ISO
 from eventlab.reading.entries import Entries, Growing
 from eventlab.reading.ids import Ids
 from eventlab.reading.options import Options
-from eventlab.reading.table import Batch, Table, as_text
+from eventlab.reading.table import Batch, Hints, Table, as_text
 from eventlab.reading.times import Clock, Reread
 from eventlab.reading.where import parse_conditions
-from eventlab.runtime.threads import checkpoint, thread_count
+from eventlab.runtime.threads import checkpoint, result_of, thread_count
 
 
 class Gathering:
@@ -63,16 +65,36 @@ class Gathering:
         self.nodes, self.groups, self.types = Ids(exact), Ids(exact, small=0), Ids(exact, small=0)
         if self.clock:
             self.clock.restart()
+        self._remarks_by_table: list[list[str]] = []
+        self.stopped_early = False
         stores: dict[str, Growing] = {}
+        wanted = self._events_wanted()
         with closing(_ahead(self._batches(tables))) as batches:
             for batch, table_number in batches:
                 checkpoint()
-                for name, values in self._columns(batch, table_number).items():
+                if wanted <= 0:
+                    # Ids that are yet to be tidied could turn some events into self-loops.
+                    if self.nodes.meanings() is None:
+                        self.stopped_early = True
+                        break
+                    wanted = math.inf
+                columns = self._columns(batch, table_number)
+                if columns and wanted < math.inf:
+                    source, target = columns["source"], columns["target"]
+                    wanted -= int(((source != target) & (np.minimum(source, target) >= 0)).sum())
+                for name, values in columns.items():
                     if name not in stores:
                         stores[name] = Growing(values.dtype)
                     stores[name].extend(values)
+        self.remarks += chain(*self._remarks_by_table)
         columns = {name: store.finish() for name, store in stores.items()}
         return Entries(columns or {"target": np.empty(0, np.int32)}, self._dropped)
+
+    def _events_wanted(self) -> float:
+        """--head, if later rows cannot change which events come first."""
+        layout, options = self.layout, self.options
+        whole = layout.time or layout.members or layout.group or layout.type
+        return math.inf if whole or options.exclude_nodes else options.head or math.inf
 
     def _batches(self, tables: Iterator[Table]) -> Iterator[tuple[Batch, int]]:
         """Each batch under the first table's column names, and its table's number."""
@@ -80,18 +102,29 @@ class Gathering:
         tested = [each.column for each in self.conditions]
         roles = [*layout.nodes, *layout.time, *layout.group, *filter(None, [layout.type])]
         needed = list(dict.fromkeys(roles + tested))
-        plain_time = self.clock and not self.clock.textual and len(layout.time) == 1
-        spelled = {layout.time[0]: False} if plain_time else {}
-        spelled |= dict.fromkeys([*layout.group, *([] if layout.listed else layout.nodes)], True)
-        integers = {n: each for n, each in spelled.items() if _holds_integers(self.first.sample[n])}
+        hinted = self._hints(only_time=(roles + tested).count("".join(layout.time)) == 1)
         for number, table in enumerate(tables):
             if not (own := self._own_names(table, needed)):
                 continue
-            hints = {own[name]: each for name, each in integers.items()}
+            hints = {own[name]: each for name, each in hinted.items()}
+            self._remarks_by_table.append(table.remarks)
             for batch in table.batches(list(own.values()), hints):
                 frame = pl.DataFrame({name: batch.frame[own[name]] for name in needed})
                 yield Batch(frame, batch.place), number
-            self.remarks += table.remarks
+
+    def _hints(self, only_time: bool) -> Hints:
+        """What the first rows promise. A time that has another role too must stay text."""
+        layout, sample = self.layout, self.first.sample
+        ids = [*layout.group, *([] if layout.listed else layout.nodes)]
+        hints = {name: "id" for name in ids if _holds_integers(sample[name])}
+        if not self.clock or self.clock.textual or len(layout.time) > 1:
+            return hints
+        time = sample[layout.time[0]]
+        if _holds_integers(time):
+            return {time.name: "number"} | hints
+        if only_time and (iso := ISO.fullmatch(str(time[0]))):
+            hints[time.name] = "zoned" if iso["zone"] else "moment"
+        return hints
 
     def _own_names(self, table: Table, needed: list[str]) -> dict[str, str]:
         """What a later table calls the columns of the first. An empty one need not match."""
@@ -191,6 +224,6 @@ def _ahead(items: Iterator[Any]) -> Any:
     fetch = partial(copy_context().run, lambda: next(items, None))
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(fetch)
-        while (item := coming.result()) is not None:
+        while (item := result_of(coming)) is not None:
             coming = pool.submit(fetch)
             yield item

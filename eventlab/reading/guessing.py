@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from itertools import combinations
+from collections.abc import Iterable, Iterator
+from itertools import combinations, pairwise, takewhile
 
 import polars as pl
 
@@ -31,6 +31,9 @@ def find_ends(
     sources = [source] if source else [n for n in keys if keys[n] in names.SOURCES and n != target]
     targets = [target] if target else [n for n in keys if keys[n] in names.TARGETS and n != source]
     named = [(one, other) for one in sources for other in targets]
+    # The "source" of a tweet is an app, and then another name is the one that shares ids.
+    if len(sources) > 1 and len(targets) == 1 and not target:
+        named = [pair for pair in named if free[pair[0]].overlap(free[pair[1]])] or named
     matched = [pair for pair in named if tuple(map(names.end_key, pair)) in names.PAIRS]
     if len(matched or named) == 1:
         pair = (matched or named)[0]
@@ -75,11 +78,14 @@ def _by_content(table: Table, free: Free, known: str | None = None) -> Pair | No
         is_index = table.header and name in ("1", "Unnamed: 0", "index") and free[name].is_sorted
         return name == known or (free[name].may_be_ids and not other_role and not is_index)
 
-    def is_plausible(pair: Pair) -> bool:
+    def comes_first(pair: Pair) -> bool:
         """Without a header, only a time or a constant comes before the nodes, as a rule."""
         before = [free[name] for name in usable[: usable.index(pair[0])]]
-        usual = not table.header and all(each.may_be_time or each.is_constant for each in before)
-        return usual or free[pair[0]].overlap(free[pair[1]]) >= (0.02 if table.header else 0.3)
+        return not table.header and all(each.may_be_time or each.is_constant for each in before)
+
+    def is_plausible(pair: Pair) -> bool:
+        enough = 0.02 if table.header else 0.3
+        return comes_first(pair) or free[pair[0]].overlap(free[pair[1]]) >= enough
 
     def score(pair: Pair) -> float:
         one, other = free[pair[0]], free[pair[1]]
@@ -88,14 +94,24 @@ def _by_content(table: Table, free: Free, known: str | None = None) -> Pair | No
         ordered = 0 if one.lists_partners(other) else one.is_sorted + other.is_sorted
         return one.pool_shared_with(other) / 2**apart / 4**ordered
 
+    def is_surely_ends(pair: Pair, labels: Pair) -> bool:
+        """Whether `pair` lies where the usual layouts have their nodes, and is not two times."""
+        more = pair == ("1", "2") or _pool(pair, free) > _pool(labels, free)
+        return more and comes_first(pair) and not free[pair[0]].is_moments
+
     usable = list(filter(may_be_node, free))[:30]
     pairs = [pair for pair in combinations(usable, 2) if known is None or known in pair]
     if len(pairs) == 1 and not table.header:
         return pairs[0]
     scores = {pair: score(pair) for pair in pairs if is_plausible(pair)}
-    ranked = [*sorted(scores.values(), reverse=True), 0, 0]
-    if ranked[0] > 1.5 * ranked[1]:
-        return max(scores, key=lambda pair: scores[pair])
+    close = [pair for pair in scores if 0 < max(scores.values()) <= 1.5 * scores[pair]]
+    # The towers or classes of two nodes can overlap more than the nodes do.
+    for labels in close:
+        for pair in _rivals(labels, usable, free):
+            if pair in pairs:
+                return pair if is_surely_ends(pair, labels) else None
+    if len(close) == 1:
+        return close[0]
     if table.header or not pairs:
         return None
 
@@ -104,10 +120,34 @@ def _by_content(table: Table, free: Free, known: str | None = None) -> Pair | No
     timeless = [name for name in usable if not free[name].is_moments]
     unsorted = [name for name in timeless if not free[name].is_sorted]
     for rest in (timeless, [] if leading.lists_partners(free[pairs[0][1]]) else unsorted):
-        for left in (rest, [name for name in rest if not free[name].is_constant]):
+        # A constant that comes first may be the owner of a phone.
+        owner = rest[:1] if rest is timeless and any(free[n].is_sorted for n in rest) else []
+        for left in (rest, [name for name in rest if name in owner or not free[name].is_constant]):
             if len(left) == 2 and (left[0], left[1]) in pairs:
                 return left[0], left[1]
-    return pairs[0] if pairs[0] == ("1", "2") and not leading.may_be_time else None
+    first_two = pairs[0] == ("1", "2") and not leading.may_be_time
+    return pairs[0] if first_two and (pairs[0] in close or not close) else None
+
+
+def _rivals(labels: Pair, usable: list[str], free: Free) -> Iterator[Pair]:
+    """The pairs that could be the nodes, if `labels` only say what or where those are."""
+    first, second = map(usable.index, labels)
+    earlier = list(pairwise(usable[:first]))
+    if first and second > first + 1:  # Each node, and then its label.
+        earlier.append((usable[first - 1], usable[second - 1]))
+    others = [name for name in usable if name not in labels and not free[name].is_sorted]
+    for pair in combinations(others, 2):
+        one, other = free[pair[0]], free[pair[1]]
+        if pair in earlier and one.overlap(other) and 4 * _pool(pair, free) > _pool(labels, free):
+            yield pair
+        elif one.code_length and one.code_length == other.code_length:
+            timely = one.is_moments and pair not in earlier
+            if not timely and not free[labels[0]].code_length:
+                yield pair
+
+
+def _pool(pair: Pair, free: Free) -> int:
+    return pl.concat([free[name].text for name in pair]).n_unique()
 
 
 def refuse_lists(table: Table, source: Content, target: Content) -> None:
@@ -137,21 +177,30 @@ def find_time(
     varying = [name for name in unnamed if not free[name].is_constant or len(table.sample) == 1]
     moments = [name for name in varying if free[name].is_moments]
 
+    counts = {keys[n]: n for n in free if keys[n] in names.CLOCK_PARTS and free[n].is_numbers}
+    hours = tuple(counts[part] for part in takewhile(counts.__contains__, names.CLOCK_PARTS))
+
+    def with_hours(name: str) -> tuple[str, ...]:
+        return (name, *hours) if hours and free[name].is_days else (name,)
+
     pieces = _date_and_clock({name: free[name] for name in free if name in named + unnamed})
     if pieces and set(exact) <= set(pieces):
         return pieces
     if len(exact) == 1:
         alone = named == exact and (not moments or free[exact[0]].is_sorted)
         if alone or free[exact[0]].is_moments:
-            return (exact[0],)
+            return with_hours(exact[0])
     calendar = {keys[name]: name for name in named}
     if len(named) == 3 and set(calendar) == {"year", "month", "day"}:
-        return calendar["year"], calendar["month"], calendar["day"]
+        clocks = tuple(name for name in unnamed if free[name].is_clock)
+        return calendar["year"], calendar["month"], calendar["day"], *(hours or clocks[:1])
     if set(calendar) == {"date", "year"} and free[calendar["date"]].is_moments:
         named = [calendar["date"]]
 
     pairs_repeat = grouped or table.sample.select(nodes).is_duplicated().any()
     found = named + moments
+    if hours and set(calendar) == {"day"} and not free[named[0]].is_days:
+        found.append(hours[0])
     if not found and not grouped:
         # Under a header, an unnamed column is an index, whatever its order.
         ordered = [n for n in varying if free[n].is_sorted and not (table.header and n.isdigit())]
@@ -165,7 +214,7 @@ def find_time(
     if found:
         if table.header and not named:
             remarks.append(f"Took {_listing(found)} for the time. --time says otherwise.")
-        return (found[0],)
+        return with_hours(found[0])
 
     numbers = [name for name in free if free[name].is_numbers and not free[name].is_constant]
     weights = [name for name in numbers if not table.header or keys[name] in names.WEIGHTS]

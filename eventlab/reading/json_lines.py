@@ -15,7 +15,7 @@ import polars as pl
 from eventlab.reading.files import decode, text_blocks
 from eventlab.reading.options import Options
 from eventlab.reading.records import parse_lines
-from eventlab.reading.table import Batch, Integers, Table, text_cells
+from eventlab.reading.table import Batch, Hints, Table, text_cells
 
 
 def json_table(path: Path, top: bytes, options: Options) -> Table:
@@ -35,12 +35,12 @@ def json_table(path: Path, top: bytes, options: Options) -> Table:
     }
 
     def quickly(
-        block: bytes, line: int, needed: Collection[str], integers: Integers
+        block: bytes, line: int, needed: Collection[str], hints: Hints
     ) -> pl.DataFrame | None:
         if any("." in name or sample[name].dtype != pl.String for name in needed):
             return None
         # polars is strict about an integer, but rounds a long decimal that it is to give as text.
-        for whole in ([name for name in integers if name in numeric], []):
+        for whole in ([name for name in hints if name in numeric], []):
             keys = "|".join(re.escape(json.dumps(name)) for name in needed if name not in whole)
             rounded = rf"({keys})\s*:\s*-?([\d.]{{18}}|[\d.]+[eE])"
             if keys and pl.Series([decode(block, path, line)]).str.contains(rounded).item():
@@ -50,9 +50,9 @@ def json_table(path: Path, top: bytes, options: Options) -> Table:
                 return pl.read_ndjson(block, schema=schema)
         return None
 
-    def batches(needed: Collection[str], integers: Integers) -> Iterator[Batch]:
+    def batches(needed: Collection[str], hints: Hints) -> Iterator[Batch]:
         for line, block in text_blocks(path, options.encoding):
-            frame = quickly(block, line, needed, integers)
+            frame = quickly(block, line, needed, hints)
             frame = frame_of(block, line, needed) if frame is None else frame
             yield Batch(frame, partial(_place, path, block, line))
 

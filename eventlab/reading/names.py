@@ -20,9 +20,12 @@ TIMES = {
     "time", "timestamp", "ts", "t", "datetime", "createdat", "created", "unixtime", "unixts",
     "epoch", "when", "sentat", "starttime", "eventtime", "timestep", "step", "timeutc",
 }  # fmt: skip
-PERIODS = {"date", "day", "week", "month", "year", "publicationyear", "publicationdate", "pubyear"}
+PERIODS = {
+    "date", "day", "week", "month", "year", "publicationyear", "publicationdate", "pubyear", "py",
+}  # fmt: skip
+CLOCK_PARTS = ("hour", "minute", "second")
 WEIGHTS = {"weight", "w", "count", "n", "freq", "frequency", "strength", "value", "total"}
-MEMBERS = {"author", "authors", "member", "members", "participants", "mentions", "recipients"}
+MEMBERS = {"author", "authors", "member", "members", "participants", "mentions", "recipients", "au"}
 #: What people belong to or choose, and do not meet.
 THINGS = {
     "paper", "article", "publication", "work", "doi", "group", "meeting", "event", "email",

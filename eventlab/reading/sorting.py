@@ -1,4 +1,4 @@
-"""The stable sort by time: numpy or polars in memory, and DuckDB on disk."""
+"""The stable sort by time: polars in memory, and DuckDB on disk."""
 
 from __future__ import annotations
 
@@ -12,10 +12,13 @@ import numpy as np
 import polars as pl
 
 from eventlab.reading.entries import Entries
-from eventlab.reading.files import scratch_folder
+from eventlab.reading.files import first_line, scratch_folder
 from eventlab.runtime import memory
-from eventlab.runtime.progress import task
-from eventlab.runtime.threads import checkpoint, parallel_map, thread_count
+from eventlab.runtime.progress import spans, task
+from eventlab.runtime.threads import checkpoint, parallel_map, result_of, thread_count
+
+#: Items that are worked on at once, to stay in the processor's cache.
+_CACHED = 1 << 16
 
 
 def sort(entries: Entries, keys: list[str]) -> bool:
@@ -26,12 +29,16 @@ def sort(entries: Entries, keys: list[str]) -> bool:
         _sort_on_disk(entries, keys)
         return True
     with task("Sorting"):
-        order = _order([entries[key] for key in keys])
+        names = list(entries.columns)
+        if len(keys) == 1 and (order := _sort_packed(entries[keys[0]])) is not None:
+            names.remove(keys[0])
+        else:
+            order = _order([entries[key] for key in keys])
 
         def rearrange(name: str) -> None:
-            entries.columns[name] = entries[name].take(order)
+            entries.columns[name] = _taken(entries[name], order)
 
-        parallel_map(rearrange, list(entries.columns))
+        parallel_map(rearrange, names)
     return True
 
 
@@ -47,25 +54,42 @@ def _in_order(entries: Entries, keys: list[str], part: slice) -> bool:
     return True
 
 
+def _taken(values: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """`values[order]` in pieces, since numpy would first widen all the positions."""
+    taken = np.empty_like(values)
+    for start, stop in spans(len(order), "Sorting", _CACHED):
+        values.take(order[start:stop], out=taken[start:stop], mode="clip")
+    return taken
+
+
 def _order(keys: list[np.ndarray]) -> np.ndarray:
-    """Positions in stable order. A key packed with its position sorts ten times as fast."""
-    key, bits = keys[0], len(keys[0]).bit_length()
-    if len(keys) == 1 and key.dtype.kind == "i":
-        least = int(key.min())
-        span = int(key.max()) - least
-        if span < 1 << 63:
-            packed = np.subtract(key, least, dtype=np.int64)
-            while span.bit_length() + bits > 63 and not (packed % 1000).any():
-                packed //= 1000  # Whole seconds, stored in a finer unit.
-                span //= 1000
-            if span.bit_length() + bits <= 63:
-                packed <<= bits
-                packed |= np.arange(len(key))
-                packed.sort()
-                packed &= (1 << bits) - 1
-                return packed
+    """Positions in stable order."""
     frame = pl.DataFrame({str(at): each for at, each in enumerate(keys)})
     return frame.select(pl.arg_sort_by(frame.columns, maintain_order=True)).to_series().to_numpy()
+
+
+def _sort_packed(key: np.ndarray) -> np.ndarray | None:
+    """Sort `key` in place and give its order, if each value fits in a word beside its position.
+
+    That is several times as fast as sorting the positions.
+    """
+    if key.dtype != np.int64:
+        return None
+    least, bits, unit = int(key.min()), len(key).bit_length(), 1
+    if (span := int(key.max()) - least) >= 1 << 63:
+        return None
+    while (span // unit).bit_length() + bits > 63:
+        unit *= 1000  # Whole seconds may be stored in a finer unit.
+    if unit > 1 and ((key - least) % unit).any():
+        return None
+    for start, stop in spans(len(key), "Sorting", _CACHED):
+        key[start:stop] = (key[start:stop] - least) // unit << bits | np.arange(start, stop)
+    packed = pl.Series(key).sort().to_numpy()
+    order = np.empty(len(key), np.uint32)
+    for start, stop in spans(len(key), "Sorting", _CACHED):
+        key[start:stop] = (packed[start:stop] >> bits) * unit + least
+        order[start:stop] = packed[start:stop] & (1 << bits) - 1
+    return order
 
 
 def _sort_on_disk(entries: Entries, keys: list[str]) -> None:
@@ -114,12 +138,11 @@ def _sort_on_disk(entries: Entries, keys: list[str]) -> None:
         with duckdb.connect(config=settings) as database, ThreadPoolExecutor(1) as pool:
             sorting = pool.submit(run, database)
             try:
-                # polars' handler of Ctrl-C restarts a wait that has no timeout.
-                while wait([sorting], 0.1).not_done:
+                while wait([sorting], 0.1).not_done:  # Only this thread can hear a checkpoint.
                     checkpoint()
-                sorting.result()
+                result_of(sorting)
             except (duckdb.IOException, duckdb.OutOfMemoryException, OSError) as error:
-                raise memory.scratch_error(OSError(str(error).partition("\n")[0])) from error
+                raise memory.scratch_error(OSError(first_line(error))) from error
             finally:
                 stopping.set()
                 while wait([sorting], 0.05).not_done:  # An interrupt between two steps is lost.

@@ -18,7 +18,9 @@ EMPTY = ["NA", "NaN", "nan", "NaT", "null", "NULL", "None", "\\N"]
 
 #: Says where a batch's row is, as in "calls.csv, line 12".
 Place = Callable[[int], str]
-Integers = Mapping[str, bool]
+#: Columns of text that may come already parsed: integers whose spelling matters ("id") or does
+#: not ("number"), and ISO times without an offset ("moment") or with one ("zoned").
+Hints = Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,7 @@ class Table:
         name: What messages call it.
         columns: Their names. One without a name is called by its number from 1.
         first_rows: Gives the `sample`, which is wanted only of a log's first table.
-        batches: Takes the columns that are needed, and those that may come as integers, each
-            with whether its cells' spelling matters. It can be called again.
+        batches: Takes the columns that are needed, and hints. It can be called again.
         header: Whether the columns have names.
         standard: Whether the columns are named for their roles, as a reader's are.
         undirected: Whether the format says that both ends act.
@@ -50,7 +51,7 @@ class Table:
     name: str
     columns: Sequence[str]
     first_rows: Callable[[], pl.DataFrame]
-    batches: Callable[[Collection[str], Integers], Iterator[Batch]]
+    batches: Callable[[Collection[str], Hints], Iterator[Batch]]
     header: bool = True
     standard: bool = False
     undirected: bool = False
@@ -64,9 +65,9 @@ class Table:
     def adjusted(self, adjust: Callable[[Batch, int], Batch]) -> Table:
         """This table, with `adjust(batch, rows before it)` applied to every batch."""
 
-        def batches(needed: Collection[str], integers: Integers) -> Iterator[Batch]:
+        def batches(needed: Collection[str], hints: Hints) -> Iterator[Batch]:
             start = 0
-            for batch in self.batches(needed, integers):
+            for batch in self.batches(needed, hints):
                 yield adjust(batch, start)
                 start += len(batch.frame)
 

@@ -19,6 +19,7 @@ from eventlab.reading.dates import (
     read_pattern,
 )
 from eventlab.reading.epochs import epoch_unit
+from eventlab.reading.files import first_line
 from eventlab.reading.table import EMPTY, Place, as_text, shown
 
 _NUMBERS = ("decimal-point", "decimal-comma")
@@ -185,7 +186,7 @@ class Clock:
             pattern = reading.replace(".%f", "%.f").replace("%z", "%#z")
             return read_pattern(text, pattern, unit), pl.Datetime(unit)
         except pl.exceptions.PolarsError as error:
-            cause = str(error).partition("\n")[0]
+            cause = first_line(error)
             raise EventlabError(f"--time-format {reading!r} cannot be used. {cause}") from error
 
     def _parse_numbers(self, text: pl.Series, reading: str) -> tuple[pl.Series, Any]:

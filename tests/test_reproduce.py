@@ -1,20 +1,42 @@
 """The reproduction runs from end to end at tiny sizes, and its verdicts follow its rules."""
 
 import json
-import subprocess
-import sys
+import runpy
 
+import pytest
 from helpers import ROOT
+from matplotlib.figure import Figure
 
 import eventlab
 
 FIGURES = [*(f"ubaldi-{n}" for n in (1, 2, 4, 5, 6)), *(f"li-{n}" for n in range(1, 7))]
 
 
-def reproduce(*arguments):
-    script = ROOT / "examples" / "reproduce" / "run.py"
-    command = [sys.executable, script, *arguments, "--scale", "0.0001", "--threads", "1"]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+@pytest.fixture
+def reproduce(monkeypatch):
+    folder = ROOT / "examples" / "reproduce"
+    monkeypatch.syspath_prepend(folder)
+
+    def run(*arguments):
+        tiny = ["--scale", "0.0001", "--threads", "1"]
+        monkeypatch.setattr("sys.argv", ["run.py", *map(str, arguments), *tiny])
+        runpy.run_path(str(folder / "run.py"), run_name="__main__")
+
+    return run
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """The figures, by name. Only one is rendered, since that would be most of the test's time."""
+    figures, save = {}, Figure.savefig
+
+    def keep(figure, path, **options):
+        figures[path.stem] = figure
+        if path.stem == "li-3":
+            save(figure, path, **options)
+
+    monkeypatch.setattr(Figure, "savefig", keep)
+    return figures
 
 
 def rows(folder, part):
@@ -22,7 +44,7 @@ def rows(folder, part):
     return {(row["subject"], row["claim"]): row for row in kept}
 
 
-def test_a_tiny_run_writes_every_figure_and_row(tmp_path):
+def test_a_tiny_run_writes_every_figure_and_row(tmp_path, reproduce, drawn):
     logs, out = tmp_path / "logs", tmp_path / "out"
     logs.mkdir()
     # A chain has no triangle, no repeat and no hub. Its columns can be read only with options.
@@ -32,9 +54,11 @@ def test_a_tiny_run_writes_every_figure_and_row(tmp_path):
     (logs / "empty.csv").touch()
     eventlab.write(eventlab.generate("urn", events=3000), logs / "urn.csv")
 
-    done = reproduce(out, "--logs", logs)
-    assert done.returncode == 0, done.stderr
-    assert {path.stem for path in out.glob("*.png")} == set(FIGURES)
+    reproduce(out, "--logs", logs)
+    assert set(drawn) == set(FIGURES)
+    assert (out / "li-3.png").exists()
+    empty = [ax.get_title() for each in drawn.values() for ax in each.axes if not ax.has_data()]
+    assert all("phone" in title for title in empty)  # That urn has only a few dozen nodes yet.
 
     assert rows(out, "rows")["ssw 6/15", "Edges"]["holds"] is False  # The runs are far too short.
     assert rows(out, "facts")["aps: ssw 6/15", "Misses the log's c, OO, OC, NO, NC"]["holds"]
@@ -52,13 +76,11 @@ def test_a_tiny_run_writes_every_figure_and_row(tmp_path):
 
     # A later run keeps the rows of the parts that it leaves out.
     (out / "table.md").unlink()
-    assert reproduce(out, "--only").returncode == 0
+    reproduce(out, "--only")
     assert (out / "table.md").read_text(encoding="utf-8") == table
 
 
-def test_options_for_a_log_that_is_not_there_are_refused(tmp_path):
+def test_options_for_a_log_that_is_not_there_are_refused(tmp_path, reproduce):
     (tmp_path / "options.toml").write_text("[calls.csv]\nundirected = true\n")
-    done = reproduce(tmp_path / "out", "--logs", tmp_path)
-    assert done.returncode == 1
-    assert "quoted file name" in done.stderr
-    assert "Traceback" not in done.stderr
+    with pytest.raises(SystemExit, match="quoted file name"):
+        reproduce(tmp_path / "out", "--logs", tmp_path)

@@ -7,7 +7,7 @@ import numpy as np
 
 from eventlab.estimators.likelihood import Peak, maximise
 from eventlab.runtime.kernels import kernel
-from eventlab.runtime.threads import checkpoint, parallel_map
+from eventlab.runtime.threads import checkpoint, cut_into_blocks, parallel_map
 
 EXPONENT_BOUNDS = (0.01, 10.0)
 SCALE_BOUNDS = (1e-4, 1e4)
@@ -31,8 +31,7 @@ class Trials(NamedTuple):
 def fit_strengthening(trials: Trials) -> tuple[Peak, np.ndarray]:
     """β by its profile likelihood, and each class's c at that β."""
     classes = len(trials.starts) - 1
-    cuts = np.unique(np.searchsorted(trials.starts, np.arange(0, trials.starts[-1], _JOB)))
-    jobs = list(zip(cuts, [*cuts[1:], classes], strict=True))
+    jobs = cut_into_blocks(trials.starts, _JOB)
     solved = {1.0: np.zeros(classes)}
 
     def profile(exponent: float) -> tuple[float, float]:

@@ -11,6 +11,7 @@ import json
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
@@ -81,8 +82,6 @@ def _prepare(database: sqlite3.Connection, path: PathLike, about: dict[str, str]
     if ask("PRAGMA user_version") > FORMAT:
         raise EventlabError(f"{path} was made by a later eventlab. Upgrade to open it.")
     saved = dict(database.execute("SELECT name, value FROM about"))
-    if saved.get("version") != version:  # A release may reword the code that it ships.
-        about.pop("code", None)
     if name := next((name for name in about if saved.get(name) != about[name]), None):
         then = saved.get(name, "")
         detail = f" ({then}, not {about[name]})" if len(then + about[name]) < 40 else ""
@@ -93,12 +92,20 @@ def _prepare(database: sqlite3.Connection, path: PathLike, about: dict[str, str]
     database.execute("COMMIT")
 
 
+def _own_packages() -> set[str]:
+    """The packages that come in eventlab's own distribution."""
+    return {each.module.partition(".")[0] for each in distribution("eventlab").entry_points}
+
+
 def describe_setup(setup: Setup, spaces: Sequence[Space]) -> dict[str, Any]:
     """All that decides which simulations are run and what they give, as a store records it."""
     plan, models = setup.plan(), [space.model for space in spaces]
-    code = hashlib.sha256()
+    code, ours = hashlib.sha256(), _own_packages()
     for function in [each.function for each in models] + [each.function for each, _ in plan]:
-        with suppress(OSError, TypeError):  # An edit is noticed wherever the source can be seen.
+        # A user's edit is noticed wherever the source can be seen. A release may reword its own.
+        if function.__module__.partition(".")[0] in ours:
+            continue
+        with suppress(OSError, TypeError):
             code.update(inspect.getsource(function).encode())
     return {
         "models": [model.name for model in models],

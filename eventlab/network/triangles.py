@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import reduce
-from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from eventlab.network.adjacency import Adjacency, list_neighbours
 from eventlab.runtime.kernels import kernel, prefetch
 from eventlab.runtime.progress import task
-from eventlab.runtime.threads import checkpoint, parallel_map, thread_count
+from eventlab.runtime.threads import checkpoint, cut_into_blocks, parallel_map, thread_count
 
 Tally = TypeVar("Tally")
 
@@ -51,8 +50,7 @@ def tally_triangles(
     widest = int(np.diff(starts).max(initial=1))
     # A block of this many edges takes a fraction of a second, even in a clique.
     block_size = min(1 << 16, (1 << 26) // widest)
-    cuts = np.unique(np.searchsorted(starts, np.arange(0, starts[-1] + 1, block_size)))
-    blocks = list(pairwise([*cuts.tolist(), len(starts) - 1]))
+    blocks = cut_into_blocks(starts, block_size)
     waiting = iter(blocks)
 
     def work(_: int) -> Tally:

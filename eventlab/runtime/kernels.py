@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -25,8 +26,27 @@ def kernel(function: Function) -> Function:
     try:
         compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # No folder is writable, so every run compiles.
-        compiled = numba.njit(**options)(function)
+        return cast(Function, numba.njit(**options)(function))
+    if function.__module__.startswith("eventlab."):
+        _load_lightly(compiled)
     return cast(Function, compiled)
+
+
+def _load_lightly(compiled: Any) -> None:
+    """Load cached code without first importing all that numba needs to compile.
+
+    That would take a quarter of a small log's run. The core's kernels call only numba's runtime
+    and the C maths library; a plugin's may need more. Should numba rename these internals, its
+    own way of loading stays.
+    """
+    cache = getattr(compiled, "_cache", None)
+    if load := getattr(cache, "_load_overload", None):
+
+        def load_overload(signature: Any, context: Any) -> Any:
+            rtsys.initialize(context)
+            return load(signature, context)
+
+        compiled._cache.load_overload = load_overload
 
 
 def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:

@@ -6,10 +6,12 @@ waits. So jobs may nest, and no core idles behind one that waits for a shared re
 
 import os
 import threading
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from itertools import pairwise
 from typing import Any, Generic, TypeVar
 
 from eventlab.errors import EventlabError
@@ -67,6 +69,16 @@ def _waiting() -> Iterator[None]:
     finally:
         if turns:
             turns.acquire()
+
+
+def cut_into_blocks(starts: Any, size: int) -> list[tuple[int, int]]:
+    """Ranges of rows that hold about `size` items each, where row i's begin at `starts[i]`.
+
+    >>> cut_into_blocks([0, 1, 2, 9, 10, 11], 2)
+    [(0, 2), (2, 3), (3, 4), (4, 5)]
+    """
+    cuts = {bisect_left(starts, item) for item in range(0, starts[-1], size)}
+    return list(pairwise(sorted({0, *cuts, len(starts) - 1})))
 
 
 def result_of(future: Future[Value]) -> Value:

@@ -11,6 +11,8 @@ import sys
 import numpy as np
 import pandas as pd
 
+# Both libraries would load these if they are installed, which is no part of the job.
+sys.modules.update(dict.fromkeys(["matplotlib", "seaborn", "IPython", "networkx", "plotly"]))
 table = pd.read_csv(sys.argv[1], engine="pyarrow", usecols=["source", "target"])
 codes, ids = pd.factorize(np.concatenate([table["source"], table["target"]]))
 source, target = codes[: len(table)], codes[len(table) :]

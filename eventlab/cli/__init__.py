@@ -1,5 +1,6 @@
 """The command line: options in, calls out. Nothing here imports a numerical library early."""
 
+import ctypes
 import gc
 import os
 import signal
@@ -59,16 +60,7 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
-    # We use our own threads; BLAS's would only add start-up time and vary the rounding.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Arrow's own allocator reserves a gigabyte, which a cap on memory would count.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    # A polite kill cleans up as Ctrl-C does.
-    for name in {"SIGTERM", "SIGHUP"} & set(vars(signal)):
-        if signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # As under nohup.
-            signal.signal(getattr(signal, name), signal.default_int_handler)
-    # Imports make many objects and no garbage; collecting as often as usual slows them by a fifth.
-    gc.set_threshold(100_000)
+    _settle_in()
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()
@@ -77,6 +69,23 @@ def main() -> NoReturn:
     except BrokenPipeError:
         status = 141
     _leave(status)
+
+
+def _settle_in() -> None:
+    """Choices about the whole process, which a command may make and a library may not."""
+    # We use our own threads; BLAS's would only add start-up time and vary the rounding.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator reserves a gigabyte, which a cap on memory would count.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Let threads reuse each other's freed memory: glibc would keep a heap for each (M_ARENA_MAX).
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
+        libc.mallopt(-8, 1)
+    # A polite kill cleans up as Ctrl-C does.
+    for name in {"SIGTERM", "SIGHUP"} & set(vars(signal)):
+        if signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    # Imports make many objects and no garbage; collecting as often as usual slows them by a fifth.
+    gc.set_threshold(100_000)
 
 
 def _leave(status: int) -> NoReturn:

@@ -8,7 +8,8 @@ import numpy as np
 
 from eventlab.network.adjacency import Adjacency, list_neighbours
 from eventlab.network.triangles import Census, point_upwards, take_census
-from eventlab.runtime.kernels import kernel
+from eventlab.runtime.kernels import kernel, prefetch
+from eventlab.runtime.progress import spans
 from eventlab.runtime.threads import shared_property
 
 
@@ -28,7 +29,7 @@ class Graph:
     @shared_property
     def degree(self) -> np.ndarray:
         """Each node's number of distinct partners."""
-        return self.sum_at_nodes(np.ones(self.edges, np.int64))
+        return self.sum_at_nodes(np.broadcast_to(1, self.edges))
 
     @shared_property
     def strength(self) -> np.ndarray:
@@ -67,7 +68,11 @@ class Graph:
     def sum_at_nodes(self, per_edge: np.ndarray) -> np.ndarray:
         """For each node, the exact sum of whole numbers over its edges."""
         sums = np.zeros(self.nodes, np.int64)
-        _add_at_ends(self.source, self.target, per_edge.astype(np.int64, copy=False), sums)
+        for start, stop in spans(self.edges, "Summing over edges"):
+            part = slice(start, stop)
+            _add_at_ends(
+                self.source[part], self.target[part], per_edge[part].astype(np.int64), sums
+            )
         return sums
 
     def with_edges(self, chosen: slice | np.ndarray) -> Graph:
@@ -86,5 +91,8 @@ def _add_at_ends(
     source: np.ndarray, target: np.ndarray, values: np.ndarray, sums: np.ndarray
 ) -> None:
     for edge in range(len(source)):
+        ahead = min(edge + 32, len(source) - 1)
+        prefetch(sums, source[ahead])
+        prefetch(sums, target[ahead])
         sums[source[edge]] += values[edge]
         sums[target[edge]] += values[edge]

@@ -74,8 +74,9 @@ class Network:
     def entrance(self) -> np.ndarray:
         """The t of each node's first event."""
         # Nodes are numbered by first appearance, and a node's first event is also an edge's.
-        newest = np.maximum.accumulate(np.maximum(self.edges.source, self.edges.target))
-        return np.repeat(self.edges.first + 1, np.diff(newest, prepend=-1))
+        newest = np.maximum(self.edges.source, self.edges.target)
+        np.maximum.accumulate(newest, out=newest)
+        return np.repeat(self.edges.first, np.diff(newest, prepend=np.int32(-1))) + 1
 
     @shared_property
     def activity(self) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Visiting each triangle of a graph once, and the census that tells when each edge was closed."""
 
 from collections.abc import Callable
-from functools import reduce
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -70,15 +69,13 @@ def tally_triangles(
 
 def take_census(upwards: Adjacency) -> Census:
     edges = len(upwards.edge)
-    parts = tally_triangles(
-        upwards,
-        lambda: np.tile(np.array([0, NEVER], np.int32), (edges, 1)),
-        _add_to_census,
+    total, *others = tally_triangles(
+        upwards, lambda: np.tile(np.array([0, NEVER], np.int32), (edges, 1)), _add_to_census
     )
-    return Census(
-        reduce(np.add, [part[:, 0] for part in parts[1:]], parts[0][:, 0].copy()),
-        reduce(np.minimum, [part[:, 1] for part in parts[1:]], parts[0][:, 1].copy()),
-    )
+    while others:
+        total[:, 0] += others[-1][:, 0]
+        np.minimum(total[:, 1], others.pop()[:, 1], out=total[:, 1])
+    return Census(total[:, 0].copy(), total[:, 1].copy())
 
 
 @kernel

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from eventlab.runtime.threads import checkpoint
 
-#: Cheap steps between two checkpoints: well under a second of work.
-SPAN = 1 << 21
+#: Cheap steps between two checkpoints. Their temporary arrays stay within the processor's cache.
+SPAN = 1 << 19
 
 
 @dataclass(eq=False)

@@ -12,17 +12,24 @@ class Unsupported(Exception):
     """The log cannot support an estimate. The message is the reason, in plain words."""
 
 
-def unknown_name(kind: str, name: str, known: Iterable[str]) -> EventlabError:
+class UnknownName(EventlabError, KeyError):
+    """A name that does not exist. It is a `KeyError`, so that a mapping can raise it."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> UnknownName:
     """The error for a name that does not exist, suggesting the nearest one that does.
 
     >>> print(unknown_name("observable", "tailor", ["growth", "taylor"]))
     There is no observable 'tailor'. Did you mean 'taylor'?
     """
     choices = list(known)
-    if nearest := get_close_matches(name.lower(), choices, n=1):
+    if nearest := get_close_matches(str(name).lower(), choices, n=1):
         advice = f"Did you mean {nearest[0]!r}?"
     elif choices:
         advice = f"Choose from: {', '.join(choices)}."
     else:
         advice = "There are none to choose from."
-    return EventlabError(f"There is no {kind} {name!r}. {advice}")
+    return UnknownName(f"There is no {kind} {name!r}. {advice}")

@@ -69,6 +69,8 @@ def measure(
 
         model = nulls.find(null)
     with using_threads(threads):
+        if isinstance(log, Result):
+            raise EventlabError(f"{log.name} is already measured. Give `measure` its log.")
         if reading or not isinstance(log, EventLog):
             from eventlab.reading import read
 
@@ -76,7 +78,7 @@ def measure(
         types = _link_types(log) if by is not None else {}
         network = Network(log, seed)
         result = run_plan(plan, network)
-        result.remarks += _swamping_node(network)
+        result.remarks += _swamping_node(network) + _many_ties(log)
         for name, code in types.items():
             with task(f"Measuring type {name}"):
                 result.by_type[name] = run_plan(plan, Network(_of_type(log, name, code), seed))
@@ -161,6 +163,17 @@ def _swamping_node(network: Network) -> tuple[str, ...]:
         f"Node {name!r} alone has {percent(degree[hub] / edges)} of the edges, which can swamp the "
         f"results. If it is not a person, leave it out with --exclude-nodes.",
     )
+
+
+def _many_ties(log: EventLog) -> tuple[str, ...]:
+    """Point out a clock so coarse, such as one of years, that file order decides much."""
+    if log.time is None or len(log) < 100:
+        return ()
+    # Each of these events shares its time with the one a hundredth of the log later.
+    sampled = log.time[:: len(log) // 100]
+    if np.mean(sampled[1:] == sampled[:-1]) < 0.25:
+        return ()
+    return ("Long stretches share one time, so file order counts. --null ties shows how much.",)
 
 
 def _add_bands(result: Result, plan: Plan, null: Null, replicas: int) -> None:

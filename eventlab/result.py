@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from eventlab.network import Network
 
 FORMAT = 1
+#: A JSON object that opens as all of eventlab's do, or that holds observables.
+SAVED = re.compile(rb'(?s)\W{0,4}\{(\s*"format":\s*\d+,\s*"version":|.*"observables":\s*\{)')
 
 #: The eight numbers that Ubaldi et al. fit: β, q, γ, c, OO, OC, NO and NC.
 SIGNATURE = (
@@ -58,6 +61,8 @@ class Result(Mapping[str, Measurement], Reportable):
             measurement.name = name
 
     def __getitem__(self, name: str) -> Measurement:
+        if name not in self.observables:
+            raise unknown_name("measured observable", name, self.observables)
         return self.observables[name]
 
     def __iter__(self) -> Iterator[str]:

@@ -261,3 +261,10 @@ def test_the_sweep_command(cli, tmp_path):
     written = {path.name for path in tmp_path.iterdir()}
     assert {"runs.csv", "means.csv", "growth.edge_exponent.pdf", "report.html"} <= written
     assert cli(*command, "--json", "-")[1] == (tmp_path / "sweep.json").read_text()
+
+
+def test_a_log_that_lacks_most_terms_is_never_called_adequate():
+    found = eventlab.fit(eventlab.generate("urn", events=3), budget=10, threads=1)
+    assert found.adequate is None
+    assert "supports only 1 term" in str(found)
+    assert "This budget tried only" in str(found)

@@ -1,6 +1,7 @@
 """`measure`, as a command and as a call."""
 
 import json
+import pickle
 import subprocess
 import sys
 from typing import Annotated
@@ -181,3 +182,32 @@ def test_help_loads_no_numerical_library():
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     assert "--only" in done.stdout
+
+
+def test_slips_with_results_are_named(cli, path, tmp_path):
+    result = eventlab.measure(path, "taylor")
+    with pytest.raises(KeyError, match="Did you mean 'taylor'"):
+        result["tailor"]
+    assert result.get("growth") is None
+    with pytest.raises(EventlabError, match="already measured"):
+        eventlab.measure(result)
+    result.save(tmp_path / "result.json")
+    assert "a saved result" in cli("measure", tmp_path / "result.json")[2]
+    assert ".html" in cli("measure", path, "--report", tmp_path / "report.pdf")[2]
+    assert not (tmp_path / "report.pdf").exists()
+
+
+def test_a_result_can_be_copied_and_sent_to_another_process(path):
+    result = eventlab.measure(path, "taylor,clustering")
+    sent = pickle.loads(pickle.dumps(result))
+    assert sent.to_dict() == result.to_dict()
+    assert eventlab.node_table(sent).equals(eventlab.node_table(result))
+
+
+def test_a_coarse_clock_and_a_visible_separator_are_pointed_out():
+    table = random_log(0, 500, 100).to_pandas()
+    assert not any("--null ties" in each for each in eventlab.measure(table, "summary").remarks)
+    table["time"] //= 20
+    assert any("--null ties" in each for each in eventlab.measure(table, "summary").remarks)
+    with pytest.raises(EventlabError, match="--member-sep '::'"):
+        eventlab.measure({"year": [2001, 2002], "author": ["Ann::Bo", "Bo::Cy::Di"]})

@@ -9,6 +9,8 @@ from helpers import log_of, logs
 from hypothesis import given
 
 from eventlab import Network
+from eventlab.network.dense import take_dense_census
+from eventlab.network.triangles import take_census
 from eventlab.runtime.threads import using_threads
 
 
@@ -55,6 +57,13 @@ def test_census_knows_when_each_edge_first_had_a_common_neighbour(log):
     assert network.graph.census.triangles.tolist() == common
     expected = nx.clustering(nx.Graph(edges))
     assert network.graph.clustering == pytest.approx([expected[n] for n in range(log.nodes)])
+
+
+@given(logs())
+def test_the_matrix_and_the_lists_give_one_census(log):
+    graph = Network(log).graph
+    dense = take_dense_census(graph.nodes, graph.source, graph.target)
+    assert np.array_equal(dense, take_census(graph.upwards))
 
 
 @given(logs())

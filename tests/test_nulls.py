@@ -59,6 +59,15 @@ def test_targets_keeps_times_and_each_nodes_events(log, seed):
         assert [row[:2] for row in after] == [row[:2] for row in before]
 
 
+def test_ties_is_uniform_over_the_orders_within_each_time():
+    network = eventlab.Network(
+        log_of([(0, n) for n in range(1, 7)], time=np.array([1, 1, 1, 2, 3, 3]))
+    )
+    seen = Counter(tuple(rows(NULLS["ties"].replica(network, each))) for each in range(600))
+    assert len(seen) == 12
+    assert stats.chisquare(list(seen.values())).pvalue > 1e-3
+
+
 def test_targets_copes_with_a_node_in_every_event():
     pairs = [(0, leaf) if leaf % 2 else (leaf, 0) for leaf in range(1, 20_000)]
     shuffled = eventlab.shuffle(log_of(pairs), "targets")

@@ -1,7 +1,6 @@
 """Closure and clustering, counted as the published figures of Ubaldi et al. (2021) were."""
 
 from dataclasses import replace
-from itertools import pairwise
 from functools import reduce
 from typing import Annotated
 
@@ -13,7 +12,7 @@ from eventlab.estimators.errors import mean_estimate
 from eventlab.network.triangles import tally_triangles
 from eventlab.observables.closure import KINDS, measure_shares
 from eventlab.runtime.kernels import kernel
-from eventlab.runtime.progress import spans, task
+from eventlab.runtime.progress import spans
 from eventlab.text import number, percent
 
 
@@ -70,7 +69,9 @@ def _close_triangles(network: Network) -> tuple[np.ndarray, np.ndarray]:
     tallies = tally_triangles(
         graph.upwards,
         lambda: (np.zeros(graph.nodes, np.int64), np.full((graph.edges, 2), network.events)),
-        lambda sides, tally: _credit(sides, graph.source, graph.target, born, *tally),
+        lambda sides, tally: _credit(
+            graph.upwards.edge.take(sides), graph.source, graph.target, born, *tally
+        ),
     )
     credits, closings = zip(*tallies, strict=True)
     return reduce(np.add, credits), reduce(np.minimum, closings)

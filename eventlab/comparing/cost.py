@@ -48,7 +48,8 @@ def cost(
             found.terms[term] = abs(ours.value - theirs.value) / sigma(ours, floor)
         else:
             lacking = int(ours.value is not None)
-            found.left_out[term] = f"{names[lacking]}: {pair[lacking].reason}"
+            who = "both" if ours.reason == theirs.reason else names[lacking]
+            found.left_out[term] = f"{who}: {pair[lacking].reason}"
     return found
 
 

@@ -66,7 +66,8 @@ def caveats(reference: Reference, other: Reference, found: Cost, unlike: list[st
             if not side.target and (absent := [n for n in facing.result if n not in side.result]):
                 notes.append(
                     f"{facing.name} needs {listed(absent)}, which {side.name} was not measured "
-                    f"with. For every term, use --only {','.join(facing.result)}."
+                    "with. For every term, measure its log again with "
+                    f"--only {','.join(facing.result)}."
                 )
             notes += facing.target.caveats
     return notes
@@ -79,7 +80,10 @@ def verdicts(comparison: Comparison) -> list[str]:
 def _verdict(comparison: Comparison, pair: Pair) -> str:
     reference = comparison.reference
     if pair.cost is None:
-        return f"{pair.other} and {reference} have no term in common, so there is no cost."
+        return (
+            f"{pair.other} and {reference} have no term in common, so there is no cost. "
+            "Its terms are measured by --only signature."
+        )
     count, total = counted(len(pair.terms), "term"), f"S = {_total(pair)}"
     doubtful = [term for term in pair.terms if term not in pair.agrees + pair.differs]
     if pair.differs:
@@ -93,6 +97,8 @@ def _verdict(comparison: Comparison, pair: Pair) -> str:
         ]
     else:
         said = [f"{pair.other} agrees with {reference} on {len(pair.agrees)} of {count}: {total}."]
+    if pair.left_out:
+        said.append(f"That leaves out {_symbols(pair.left_out)}, which may well differ.")
     if doubtful:
         said.append(f"The errors leave {_symbols(doubtful)} in doubt.")
     if far := [f"{name} ({gap:.2f})" for name, gap in pair.ks.items() if gap > _FAR]:

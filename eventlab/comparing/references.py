@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,15 +13,13 @@ from eventlab.comparing.cost import FLOOR
 from eventlab.errors import EventlabError
 from eventlab.log import EventLog
 from eventlab.measurement import Estimate, Measurement
-from eventlab.result import SIGNATURE, Result, load
+from eventlab.result import SAVED, SIGNATURE, Result, load
 
 if TYPE_CHECKING:
     from eventlab.measuring import Plan
     from eventlab.observables import Choice
 
 PUBLISHED = "published:"
-#: A JSON object that opens as all of eventlab's do, or that holds observables.
-_SAVED = re.compile(rb'(?s)\W{0,4}\{(\s*"format":\s*\d+,\s*"version":|.*"observables":\s*\{)')
 
 
 @dataclass(frozen=True)
@@ -145,7 +142,7 @@ def _is_saved_result(path: Path) -> bool:
             start = file.read(1 << 16).replace(b"\0", b"")  # A Windows shell saves UTF-16.
     except OSError:
         return False
-    return bool(_SAVED.match(start))
+    return bool(SAVED.match(start))
 
 
 def plan_like(

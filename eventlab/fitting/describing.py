@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 from eventlab.comparing.cost import AGREEMENT
@@ -22,8 +23,9 @@ if TYPE_CHECKING:
     from eventlab.fitting.result import Fit
 
 _VERDICTS = {True: "adequate", False: "does not fit", None: "inconclusive"}
-#: The equally good that a terminal shows.
+#: The rows of a long table that a terminal shows.
 _SHOWN = 8
+_AMPLE_BUDGET = 300
 
 
 def label(candidate: Candidate) -> str:
@@ -49,6 +51,7 @@ def findings(fit: Fit) -> list[str]:
         _winner(fit),
         _verdict(winner, fit.reference.name),
         *_rivals(fit),
+        *_coverage(fit),
         *_bounds(winner),
         *_beyond(fit),
         *(note for each in fit.ranking for note in _failures(each)),
@@ -79,6 +82,11 @@ def _verdict(fit: ModelFit, reference: str) -> str:
             f"{label(fit.alternative)} agrees with it on every term. To check that with fresh "
             "seeds, --fix those parameters."
         )
+    if fit.adequate is None and fit.thin:
+        return (
+            f"The fit is inconclusive: {reference} supports only {counted(len(terms), 'term')}, "
+            "and lacks most of those asked for. A longer log would say more."
+        )
     if fit.adequate is None:
         loose = listed(symbol(name) for name, term in terms.items() if term.loose)
         return (
@@ -94,7 +102,7 @@ def _verdict(fit: ModelFit, reference: str) -> str:
     worst = max(differs, key=lambda name: differs[name].gap or 0)
     return (
         f"The model does not fit: it misses {reference} on {len(differs)} of "
-        f"{counted(len(terms), 'term')} ({listed(map(symbol, differs))}), most of all on {worst}, "
+        f"{counted(len(terms), 'term')} ({listed(map(symbol, differs))}), most clearly on {worst}, "
         f"{number(terms[worst].model.value)} against {number(terms[worst].reference.value)}. "
         "These parameters are only the least bad."
     )
@@ -117,6 +125,17 @@ def _rivals(fit: Fit) -> list[str]:
         f"The log cannot tell it from {counted(len(good) - 1, 'other candidate')}"
         + (f", some of them of {listed(others)}." if others else ".")
         + (f" The equally good span {listed(spans)}." if len(own) > 1 else "")
+    ]
+
+
+def _coverage(fit: Fit) -> list[str]:
+    winner = fit.ranking[0]
+    tried, settings = len(winner.candidates), math.prod(len(a.values) for a in winner.space.axes)
+    if fit.budget is None or fit.budget >= _AMPLE_BUDGET or tried == settings:
+        return []
+    return [
+        f"This budget tried only {counted(tried, 'setting')} of {winner.model}, so better or "
+        "equally good ones may lie outside those named. Leave out --budget before you report them."
     ]
 
 
@@ -171,6 +190,8 @@ def _caveats(fit: Fit) -> list[str]:
 def _ranking_table(fit: Fit) -> list[Table]:
     rows = [
         [each.model, _varied(fit, each.best), _cost(each.best), _VERDICTS[each.adequate]]
+        if each.best.cost is not None
+        else [each.model, "–", "–", "has no cost on these --terms"]
         for each in fit.ranking
     ]
     caption = "The models on the same terms, best first:"
@@ -208,21 +229,26 @@ def _equally_good_table(fit: Fit, most: int | None = None) -> list[Table]:
     return [table] if len(good) > 1 else []
 
 
-def _not_fitted_table(fit: Fit) -> list[Table]:
+def _not_fitted_table(fit: Fit, most: int | None = None) -> list[Table]:
     ours, theirs = fit.measured.estimates, fit.best_run.estimates
+    furthest = sorted(fit.not_fitted, key=lambda name: -(fit.not_fitted[name] or 0))[:most]
     rows = [
         [name, shown(ours[name]), shown(theirs[name]), "≠" * ((gap or 0) > AGREEMENT)]
         for name, gap in fit.not_fitted.items()
+        if name in furthest
     ]
     header = ["estimate", fit.reference.name, "best run", ""]
-    caption = "Not fitted. These errors leave out the scatter between runs, so ≠ is only a hint:"
+    caption = "Estimates outside the cost"
+    if len(rows) < len(fit.not_fitted):
+        caption += f" (the {len(rows)} furthest off; --json and --report have all)"
+    caption += ". Their errors leave out the scatter between runs, so ≠ is only a hint:"
     return [Table(header, rows, "lrrl", caption)] if rows else []
 
 
 def summary(fit: Fit) -> list[Block]:
     """The verdict comes last, where a terminal leaves it in sight."""
     return [
-        *_not_fitted_table(fit),
+        *_not_fitted_table(fit, _SHOWN),
         *_equally_good_table(fit, _SHOWN),
         _terms_table(fit),
         *_ranking_table(fit),

@@ -98,7 +98,8 @@ def fit(
                     search.grid()
                 else:
                     search.adapt(budget)
-        ranking = sorted(map(judge, searches), key=lambda each: each.standing)
+        thin = len(left_out.keys() & measured.estimates.keys()) > len(goal.estimates)
+        ranking = sorted((judge(each, thin) for each in searches), key=lambda each: each.standing)
         best_run = _best_run(ranking[0], setup, plan)
     files = (*reference.files, *filter(None, [store]))
     reference = replace(reference, log=None, result=replace(measured, by_type={}, network=None))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from eventlab import __version__
+from eventlab import __version__, plugins
 from eventlab.comparing import Reference
 from eventlab.comparing.cost import combined_errors
 from eventlab.fitting import describing
@@ -77,9 +77,14 @@ class Fit(Reportable):
 
     @property
     def command(self) -> str:
-        """The command line that makes `best_run` again."""
+        """The command line that makes `best_run` again; for an unregistered model, the call."""
         seed = self.ranking[0].best_seed
         assert seed is not None
+        if self.best.model not in plugins.names("generators"):
+            given = self.best.parameters | {"events": self.events, "seed": seed}
+            arguments = ", ".join(f"{name}={value!r}" for name, value in given.items())
+            name = self.ranking[0].space.model.function.__name__
+            return f"eventlab.generate({name}, {arguments})"
         return command_for(self.best.model, self.best.parameters, self.events, seed)
 
     @property
@@ -92,12 +97,12 @@ class Fit(Reportable):
     def not_fitted(self) -> dict[str, float | None]:
         """Each estimate outside the cost, with its gap to `best_run` in combined errors.
 
-        An exact count has no error, and so no gap.
+        An exact value has no error, and so no gap.
         """
         theirs, gaps = self.best_run.estimates, {}
         for name, ours in self.measured.estimates.items():
             if name in theirs and name not in self.ranking[0].terms and ours.value is not None:
-                comparable = ours.error is not None and theirs[name].value is not None
+                comparable = bool(ours.error) and theirs[name].value is not None
                 gaps[name] = combined_errors(ours, theirs[name]) if comparable else None
         return gaps
 

@@ -100,8 +100,9 @@ class ModelFit:
     Attributes:
         best: The winner, with its cost from fresh seeds.
         candidates: All that were tried, the winner first, with their costs from the search.
-        adequate: Whether every term agrees; None if the runs scatter too widely to tell, or if
-            there is an `alternative`.
+        adequate: Whether every term agrees; None if the runs scatter too widely to tell, if the
+            log is too `thin`, or if there is an `alternative`.
+        thin: Whether the log lacks most of the terms, so that agreement on the rest shows little.
         alternative: Where the winner misses the log, an equally good candidate that does not.
         between_replicas: The mean S between two fresh runs: about the cost of a perfect fit.
         on_bound: The parameters at an end of their range, each "lower" or "upper".
@@ -114,6 +115,7 @@ class ModelFit:
     candidates: list[Candidate]
     terms: dict[str, Term]
     adequate: bool | None
+    thin: bool
     alternative: Candidate | None
     between_replicas: float | None
     on_bound: dict[str, str]
@@ -127,7 +129,7 @@ class ModelFit:
         return self.best.model
 
 
-def judge(search: Search) -> ModelFit:
+def judge(search: Search, thin: bool = False) -> ModelFit:
     goal, winner, space = search.goal, search.winner, search.space
     trials = [search.trials[point] for point in search.ranked()]
     # Runs that lack a term still show how the others do, where there are no better ones.
@@ -138,7 +140,7 @@ def judge(search: Search) -> ModelFit:
     agreeing = (each for each in candidates[1:] if each.agrees and each.is_as_good_as(best))
     alternative = None if adequate else next(agreeing, None)
     loose = sum(term.loose for term in terms.values()) >= LOOSE_TERMS * len(terms)
-    if alternative or (adequate and loose):
+    if alternative or (adequate and (loose or thin)):
         adequate = None
     pairs = itertools.combinations(map(goal.gaps, winner.sound), 2)
     between = [sum(abs(a - b) for a, b in zip(*pair, strict=True)) for pair in pairs]
@@ -150,6 +152,7 @@ def judge(search: Search) -> ModelFit:
         candidates,
         terms,
         adequate,
+        thin,
         alternative,
         statistics.fmean(between) if between else None,
         {

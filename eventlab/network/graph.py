@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eventlab.network.adjacency import Adjacency, list_neighbours
+from eventlab.network.dense import is_dense, take_dense_census
 from eventlab.network.triangles import Census, point_upwards, take_census
 from eventlab.runtime.kernels import kernel, prefetch
 from eventlab.runtime.progress import spans
@@ -46,6 +47,8 @@ class Graph:
 
     @shared_property
     def census(self) -> Census:
+        if is_dense(self.nodes, self.edges):
+            return take_dense_census(self.nodes, self.source, self.target)
         return take_census(self.upwards)
 
     @shared_property

@@ -44,6 +44,10 @@ class Network:
     def __post_init__(self) -> None:
         self._derived: dict[tuple[Any, ...], _Derived] = {}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy, or one sent to another process, computes its own parts again."""
+        return Network, (self.log, self.seed)
+
     @property
     def events(self) -> int:
         return len(self.log)

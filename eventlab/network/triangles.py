@@ -7,7 +7,7 @@ import numpy as np
 
 from eventlab.network.adjacency import Adjacency, list_neighbours
 from eventlab.runtime.kernels import kernel, prefetch
-from eventlab.runtime.progress import task
+from eventlab.runtime.progress import spans, task
 from eventlab.runtime.threads import checkpoint, cut_into_blocks, parallel_map, thread_count
 
 Tally = TypeVar("Tally")
@@ -40,7 +40,11 @@ def point_upwards(source: np.ndarray, target: np.ndarray, degree: np.ndarray) ->
 def tally_triangles(
     upwards: Adjacency, blank: Callable[[], Tally], add: Callable[[np.ndarray, Tally], None]
 ) -> list[Tally]:
-    """Call `add(sides, tally)` on batches of triangles, each a row of its three edges.
+    """Call `add(sides, tally)` on batches of triangles, each a row of its three sides.
+
+    A side is a place in `upwards`, not an edge's number, because places are met nearly in order,
+    and so stay in the cache. The first and third leave the triangle's lowest corner, and the
+    second goes on from the first.
 
     Every worker fills a `blank()` of its own. Which triangles it gets is a matter of timing, so
     the caller must merge the tallies in a way that no order can change.
@@ -53,12 +57,12 @@ def tally_triangles(
     waiting = iter(blocks)
 
     def work(_: int) -> Tally:
-        tally, edge_to = blank(), np.full(len(starts), -1, np.int32)
+        tally, place_of = blank(), np.full(len(starts), -1, np.int32)
         sides = np.empty((widest**2 // 2 + (1 << 15), 3), np.int32)
         for corner, stop in waiting:
             while corner < stop:
                 checkpoint()
-                corner, found = _list(*upwards, corner, stop, edge_to, sides)
+                corner, found = _list(starts, upwards.neighbour, corner, stop, place_of, sides)
                 add(sides[:found], tally)
             progress.advance()
         return tally
@@ -68,14 +72,22 @@ def tally_triangles(
 
 
 def take_census(upwards: Adjacency) -> Census:
-    edges = len(upwards.edge)
-    total, *others = tally_triangles(
-        upwards, lambda: np.tile(np.array([0, NEVER], np.int32), (edges, 1)), _add_to_census
+    edge = upwards.edge
+    tallies = tally_triangles(
+        upwards,
+        lambda: Census(np.zeros(len(edge), np.int32), np.full(len(edge), NEVER, np.int32)),
+        lambda sides, tally: _add_to_census(sides, edge, *tally),
     )
-    while others:
-        total[:, 0] += others[-1][:, 0]
-        np.minimum(total[:, 1], others.pop()[:, 1], out=total[:, 1])
-    return Census(total[:, 0].copy(), total[:, 1].copy())
+    total = tallies.pop()
+    while tallies:
+        for merge, ours, theirs in zip((np.add, np.minimum), total, tallies.pop(), strict=True):
+            merge(ours, theirs, out=ours)
+    census = Census(np.zeros_like(edge), np.full_like(edge, NEVER))
+    for start, stop in spans(len(edge), "Counting triangles"):
+        places = start + np.flatnonzero(total.triangles[start:stop])
+        for by_edge, by_place in zip(census, total, strict=True):
+            by_edge[edge[places]] = by_place[places]
+    return census
 
 
 @kernel
@@ -99,10 +111,9 @@ def _orient(
 def _list(
     starts: np.ndarray,
     neighbour: np.ndarray,
-    edge: np.ndarray,
     first: int,
     stop: int,
-    edge_to: np.ndarray,
+    place_of: np.ndarray,
     sides: np.ndarray,
 ) -> tuple[int, int]:
     # A triangle is found from its lowest corner, as a step onward from one listed neighbour
@@ -118,38 +129,33 @@ def _list(
             sieve |= 1 << (neighbour[place] & 63)
             later, soon = neighbour[min(place + 24, last)], neighbour[min(place + 12, last)]
             prefetch(starts, later)
-            prefetch(edge_to, later)
+            prefetch(place_of, later)
             prefetch(neighbour, starts[soon])
-            prefetch(edge, starts[soon])
         if end - begin < 2:
             continue
         for place in range(begin, end):
-            edge_to[neighbour[place]] = edge[place]
+            place_of[neighbour[place]] = place
         for place in range(begin, end):
-            middle, side = neighbour[place], edge[place]
+            middle = neighbour[place]
             for onward in range(np.uint64(starts[middle]), np.uint64(starts[middle + 1])):
                 far = np.uint32(neighbour[onward])
                 if sieve >> (far & 63) & 1:
-                    row, back = np.uint64(found), edge_to[far]
-                    sides[row, 0], sides[row, 1], sides[row, 2] = side, edge[onward], back
+                    row, back = np.uint64(found), place_of[far]
+                    sides[row, 0], sides[row, 1], sides[row, 2] = place, onward, back
                     found += back >= 0
         for place in range(begin, end):
-            edge_to[neighbour[place]] = -1
+            place_of[neighbour[place]] = -1
     return stop, found
 
 
 @kernel
-def _add_to_census(sides: np.ndarray, census: np.ndarray) -> None:
-    # An edge's row holds its two numbers side by side, for one cache miss.
+def _add_to_census(
+    sides: np.ndarray, edge: np.ndarray, triangles: np.ndarray, closed_by: np.ndarray
+) -> None:
     for each in range(len(sides)):
-        for side in range(3):
-            prefetch(census, 2 * sides[min(each + 8, len(sides) - 1), side])
-        one, two, three = sides[each, 0], sides[each, 1], sides[each, 2]
-        for edge, closer in (
-            (one, max(two, three)),
-            (two, max(one, three)),
-            (three, max(one, two)),
-        ):
-            row = np.uint32(edge)
-            census[row, 0] += 1
-            census[row, 1] = min(census[row, 1], closer)
+        one, two = np.uint32(sides[each, 0]), np.uint32(sides[each, 1])
+        three = np.uint32(sides[each, 2])
+        a, b, c = edge[one], edge[two], edge[three]
+        for side, closer in ((one, max(b, c)), (two, max(a, c)), (three, max(a, b))):
+            triangles[side] += 1
+            closed_by[side] = min(closed_by[side], closer)

@@ -68,8 +68,19 @@ def _shuffle_ties(network: Network, rng: np.random.Generator) -> EventLog:
     log, starts = network.log, _group_starts(network.log)
     if log.time is None:
         return log
-    order = rng.permutation(len(starts))
-    return _move_groups(log, starts, order[np.argsort(log.time[starts][order], kind="stable")])
+    time, order = log.time[starts], np.arange(len(starts))
+    _shuffle_runs(time[1:] == time[:-1], rng.random(len(starts)), order)
+    return _move_groups(log, starts, order)
+
+
+@kernel
+def _shuffle_runs(tied_to_next: np.ndarray, chance: np.ndarray, order: np.ndarray) -> None:
+    # Fisher and Yates, begun again at each run of ties.
+    earlier = 0
+    for each in range(1, len(order)):
+        earlier = earlier + 1 if tied_to_next[each - 1] else 0
+        other = each - int(chance[each] * (earlier + 1))
+        order[each], order[other] = order[other], order[each]
 
 
 def _shuffle_times(network: Network, rng: np.random.Generator) -> EventLog:

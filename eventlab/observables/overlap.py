@@ -135,10 +135,15 @@ def _pruned(graph: Graph, threshold: np.ndarray) -> list[tuple[float, float]]:
     inner = graph.with_edges(level > 0)
     inner, level = inner.with_nodes(inner.degree > 0), level[level > 0]
     counter = np.int32 if graph.triangles.max() < 2**31 else np.int64
+    starts, upper, edge = inner.upwards
+    lower, level_at = (
+        np.repeat(np.arange(inner.nodes, dtype=np.int32), np.diff(starts)),
+        level[edge],
+    )
     tallies = tally_triangles(
         inner.upwards,
         lambda: np.zeros((inner.nodes, len(threshold)), counter),
-        lambda sides, tally: _add_by_level(sides, inner.source, inner.target, level, tally),
+        lambda sides, tally: _add_by_level(sides, lower, upper, level_at, tally),
     )
     degree, triangles = np.zeros((2, inner.nodes), np.int64)
     rows = []
@@ -154,11 +159,10 @@ def _pruned(graph: Graph, threshold: np.ndarray) -> list[tuple[float, float]]:
 
 @kernel
 def _add_by_level(
-    sides: np.ndarray, source: np.ndarray, target: np.ndarray, level: np.ndarray, tally: np.ndarray
+    sides: np.ndarray, lower: np.ndarray, upper: np.ndarray, level: np.ndarray, tally: np.ndarray
 ) -> None:
     for each in range(len(sides)):
-        one, two, three = np.uint32(sides[each, 0]), np.uint32(sides[each, 1]), sides[each, 2]
-        last = np.uint32(min(level[one], level[two], level[three]) - 1)
-        third = target[two] if source[two] in (source[one], target[one]) else source[two]
-        for corner in (source[one], target[one], third):
+        one, two = np.uint32(sides[each, 0]), np.uint32(sides[each, 1])
+        last = np.uint32(min(level[one], level[two], level[np.uint32(sides[each, 2])]) - 1)
+        for corner in (lower[one], upper[one], upper[two]):
             tally[np.uint32(corner), last] += 1

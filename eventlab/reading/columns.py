@@ -93,7 +93,7 @@ def find_layout(table: Table, options: Options, remarks: list[str]) -> Layout:
     listed = False
     if members:
         listed = bool(options.member_sep) or content[members].is_list
-        _check_members(options, listed or bool(source or group))
+        _check_members(options, listed or bool(source or group), content[members])
         target = None
     elif options.member_sep:
         raise EventlabError("--member-sep needs --members, to name the column that it splits.")
@@ -121,12 +121,12 @@ def find_layout(table: Table, options: Options, remarks: list[str]) -> Layout:
     return Layout(source, target, members, time, group, kind, listed)
 
 
-def _check_members(options: Options, enough: bool) -> None:
+def _check_members(options: Options, enough: bool, members: Content) -> None:
     if options.target:
         raise EventlabError("--members takes the place of --target. Give only one of them.")
     if not enough:
         raise EventlabError(
-            "--members needs --member-sep if a cell lists them all, "
+            f"--members needs {members.member_advice} if a cell lists them all, "
             "or --group if each has a row of its own."
         )
 

@@ -51,6 +51,14 @@ class Content:
         return self.column.dtype in (pl.List, pl.Array) or self._mostly(r"^\[.*\]$")
 
     @property
+    def member_advice(self) -> str:
+        """The option to suggest for a column of members, with the separator that it shows."""
+        for mark in ("::", ";", "|", " and "):
+            if self._filled.str.contains(mark, literal=True).sum() > len(self._filled) / 4:
+                return f"--member-sep '{mark}'"
+        return "--member-sep"
+
+    @property
     def is_numbers(self) -> bool:
         return len(self._numbers) > 0
 

@@ -29,6 +29,7 @@ from eventlab.reading.table import (
     distinct_names,
     text_cells,
 )
+from eventlab.result import SAVED
 from eventlab.runtime.progress import spans, task
 from eventlab.text import counted
 
@@ -51,6 +52,8 @@ def file_table(path: Path, options: Options) -> Table | None:
             f"{path.name} is not UTF-8 text, Parquet or a workbook. "
             "If it is a spreadsheet's 'Unicode text', give --encoding utf-16."
         )
+    if SAVED.match(top[: 1 << 16]):
+        raise EventlabError(f"{path.name} is a saved result. Only `compare` and `fit` take one.")
     if re.match(rb'\s*(.*\n){0,3}[ \t]*\{[ \t]*"[^"\n]*"\s*:', top) and top.lstrip()[:1] != b"[":
         return json_table(path, top, options)
     if re.match(

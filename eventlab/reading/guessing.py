@@ -64,7 +64,8 @@ def _no_ends(table: Table) -> EventlabError:
         name for name in columns if names.end_key(name) in names.MEMBERS or len(columns) == 1
     ]
     if members:
-        advice += f"; or, for groups, --members {members[0]} with --member-sep or --group"
+        separator = Content(table.sample[members[0]]).member_advice
+        advice += f"; or, for groups, --members {members[0]} with {separator} or --group"
     return EventlabError(
         f"Cannot tell which columns hold the two nodes: {table.name} has {has}.\n{advice}."
     )

@@ -7,6 +7,7 @@ import typer
 from eventlab.cli.console import say, showing_progress
 from eventlab.cli.options import Seed, Threads
 from eventlab.cli.reading import Log, takes_reading_options
+from eventlab.text import counted
 
 
 def register(app: typer.Typer) -> None:
@@ -35,4 +36,6 @@ def shuffle(
         events = read(log, seed=seed, **reading)
         losses = writing.write(nulls.shuffle(events, null, seed=seed), output)
     say(*events.origin.remarks, *losses)
-    say(f"Wrote {len(events):,} events to {output}. This null conserves {model.conserves}.")
+    say(f"The null {model.name!r} conserves {model.conserves}.")
+    if output != "-":
+        say(f"Wrote {counted(len(events), 'event')} to {output}.")

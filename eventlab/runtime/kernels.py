@@ -64,4 +64,4 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
 
 #: In a kernel, `prefetch(array, i)` starts loading `array.flat[i]` and does not wait for it.
 #: It is only a hint, so any `i` is safe.
-prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
+prefetch = cast(Callable[[Any, Any], None], intrinsic(_prefetch))

@@ -40,8 +40,6 @@ class Outputs:
         for option, given in vars(self).items():
             if given == "" or (given == "-" and option != "json"):
                 raise EventlabError(f"--{option} needs a name: --{option} {_OPTIONS[option][0]}.")
-        if self.report and Path(self.report).suffix.lower() not in ("", ".html", ".htm"):
-            raise EventlabError("--report writes HTML, so end its name in .html. --out gives PDFs.")
         files = [Path(each) for each in (self.json, self.report) if each and each != "-"]
         places = [Path(each).resolve() for each in (*files, self.out) if each]
         if len(set(places)) < len(places):
@@ -54,6 +52,8 @@ class Outputs:
             # A file may go into the folder that --out is about to make.
             if path.parent.exists() or not self.out or path.parent.resolve() != places[-1]:
                 check_output(path, inputs)
+        if self.report and Path(self.report).suffix.lower() not in ("", ".html", ".htm"):
+            raise EventlabError("--report writes HTML, so end its name in .html. --out gives PDFs.")
 
     def deliver(self, result: Reportable) -> None:
         """Print the result, write the files, and name them on standard error."""

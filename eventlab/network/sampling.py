@@ -76,19 +76,23 @@ def _grow(graph: Graph, kept: np.ndarray, root: int, count: int) -> None:
     That cuts few edges, so communities and triangles come whole.
     """
     starts, neighbour, _ = graph.adjacency
-    inside = np.zeros(graph.nodes, np.int64)
+    inside, listed = np.zeros(graph.nodes, np.int64), np.zeros(graph.nodes, bool)
     frontier, taken = np.array([root]), 0
     with task("Sampling nodes", count) as progress:
         while taken < count:
             # Each round adds 2%, which does as well as one node at a time. Ties go to the older.
             step = min(1 + taken // 50, count - taken, len(frontier))
             rank = frontier - ((inside[frontier] << 31) // graph.degree[frontier] << 31)
-            frontier = frontier[np.argpartition(rank, step - 1)]
-            added, frontier = frontier[:step], frontier[step:]
+            # Those ranked beyond the places left can win one only if they are reached again.
+            left = min(count - taken, len(frontier))
+            frontier = frontier[np.argpartition(rank, (step - 1, left - 1))]
+            listed[frontier[left:]] = False
+            added, frontier = frontier[:step], frontier[step:left]
             kept[added] = True
             reached = np.concatenate([neighbour[starts[node] : starts[node + 1]] for node in added])
             reached = reached[~kept[reached]]
-            frontier = np.append(frontier, np.unique(reached[inside[reached] == 0]))
+            frontier = np.append(frontier, np.unique(reached[~listed[reached]]))
+            listed[reached] = True
             np.add.at(inside, reached, 1)
             taken += step
             progress.advance(step)

@@ -69,9 +69,8 @@ def attachment(
     measurement = Measurement({}, per_edge={"kind": _edge_kinds(links)})
     drawn: list[Figure] = []
 
-    def count_role(role: str) -> tuple[Tallies, Tallies]:
-        whole = [cuts[0], cuts[-1]]
-        return tuple(tally(network, links, role, each, kinds) for each in (cuts, whole))  # type: ignore[return-value]
+    def count_role(role: str) -> list[Tallies]:
+        return [tally(network, links, role, each, kinds) for each in (cuts, [cuts[0], cuts[-1]])]
 
     one_window = {}
     for role, (tallies, single) in zip(roles, parallel_map(count_role, roles), strict=True):
@@ -184,9 +183,8 @@ def _per_offer(network: Network, links: Links, cuts: list[int], balance: list[Wi
         # Each bin's nodes side by side, in random order; those not yet there come first.
         bin_of = np.append(-1, log_bin(np.arange(1, window.size[-1] + 1), BASE)).astype(np.int8)
         ranked = shuffled[np.argsort(bin_of[degree][shuffled], kind="stable")]
-        ends = len(ranked) - int(nodes.sum()) + np.cumsum(nodes, dtype=np.int64)
         samples = []
-        for members in map(ranked.__getitem__, map(slice, ends - nodes.astype(np.int64), ends)):
+        for members in np.split(ranked[-int(nodes.sum()) :], np.cumsum(nodes[:-1], dtype=int)):
             members = np.roll(members, rng.integers(len(members) or 1))[:_OFFER_NODES]
             cost = walks[members].mean() if len(members) else 1
             samples.append(members[: max(1, int(budget / cost))])

@@ -78,7 +78,7 @@ def measure(
         types = _link_types(log) if by is not None else {}
         network = Network(log, seed)
         result = run_plan(plan, network)
-        result.remarks += _swamping_node(network) + _many_ties(log)
+        result.remarks += _swamping_node(network) + (() if model else _many_ties(log))
         for name, code in types.items():
             with task(f"Measuring type {name}"):
                 result.by_type[name] = run_plan(plan, Network(_of_type(log, name, code), seed))

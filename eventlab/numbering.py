@@ -3,7 +3,7 @@
 import numpy as np
 
 from eventlab.runtime.kernels import kernel, prefetch
-from eventlab.runtime.memory import event_array
+from eventlab.runtime.memory import event_array, extended
 from eventlab.runtime.progress import spans
 
 
@@ -35,11 +35,7 @@ def number_in_place(source: np.ndarray, target: np.ndarray) -> np.ndarray:
 
 
 def _with_room(table: np.ndarray, length: int) -> np.ndarray:
-    if length <= len(table):
-        return table
-    longer = np.zeros(length + length // 2, table.dtype)
-    longer[: len(table)] = table
-    return longer
+    return table if length <= len(table) else extended(table, length + length // 2)
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from eventlab.errors import EventlabError
 from eventlab.runtime.kernels import kernel, prefetch
-from eventlab.runtime.memory import event_array
+from eventlab.runtime.memory import event_array, extended
 from eventlab.runtime.progress import spans
 
 MOST_EDGES = np.iinfo(np.int32).max - 1
@@ -46,17 +46,10 @@ def number_edges(source: np.ndarray, target: np.ndarray) -> Edges:
             expected = min(count * len(source) // max(start, 1), 6 * count, MOST_EDGES)
             table = _larger_table(table, max(needed, expected))
             room = min(len(table) * 3 // 4, len(source), MOST_EDGES)
-            first, weight = _extend(first[:count], room), _extend(weight[:count], room)
+            first, weight = extended(first[:count], room), extended(weight[:count], room)
         count = _number(source, target, start, stop, table, count, of_event, first, weight)
     first, weight = first[:count], weight[:count]
     return Edges(of_event, first, source[first], target[first], weight)
-
-
-def _extend(array: np.ndarray, length: int) -> np.ndarray:
-    # Unlike np.pad, this leaves the new pages untouched, so they cost nothing until used.
-    longer = np.zeros(length, array.dtype)
-    longer[: len(array)] = array
-    return longer
 
 
 def _larger_table(table: np.ndarray, edges: int) -> np.ndarray:

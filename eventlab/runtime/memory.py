@@ -50,6 +50,13 @@ def require_memory(size: float, work: str, way_out: str) -> None:
         )
 
 
+def extended(array: np.ndarray, length: int) -> np.ndarray:
+    """A copy that zeros fill to `length`. Unlike np.pad's, they cost no memory until used."""
+    longer = np.zeros(length, array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
 def event_array(length: int, dtype: DTypeLike) -> np.ndarray:
     """Zeros, one for each event: in memory, or mapped from a scratch file if they are many.
 

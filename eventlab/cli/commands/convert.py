@@ -39,8 +39,7 @@ def convert(
     with using_threads(threads):
         with showing_progress():
             events = read(log, by=by, seed=seed, **reading)
-        for remark in events.origin.remarks:
-            say(remark)
+        say(*events.origin.remarks)
         with showing_progress():
             losses = write(events, output)
     for loss in losses:

@@ -79,8 +79,8 @@ def fit(
         with showing_progress():
             reference = as_reference(log, seed=seed, **reading)
         outputs.check(reference.files)
-        for remark in reference.log.origin.remarks if reference.log else ():
-            say(remark)
+        if reference.log:
+            say(*reference.log.origin.remarks)
         with showing_progress():
             result = fitting.fit(reference, store=store, scheduler=scheduler, **request)
     outputs.deliver(result)

@@ -55,8 +55,7 @@ def _command(model: Model) -> Any:
         with using_threads(threads), showing_progress():
             log = generate(model, events=events, seed=seed, **given)  # type: ignore[arg-type]
             write(log, output)
-        for remark in log.origin.remarks:
-            say(remark)
+        say(*log.origin.remarks)
         if output != "-":
             among = counted(log.nodes, "node")
             say(f"Wrote {counted(len(log), 'event')} among {among} to {output}.")

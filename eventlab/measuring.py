@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eventlab import observables
+from eventlab.defaults import NULL_REPLICAS
 from eventlab.errors import EventlabError
 from eventlab.log import EventLog, Origin
 from eventlab.measurement import Measurement
@@ -39,7 +40,7 @@ def measure(
     settings: Mapping[str, object] | None = None,
     by: str | None = None,
     null: str | None = None,
-    replicas: int = 39,
+    replicas: int = NULL_REPLICAS,
     seed: int = 0,
     threads: int | None = None,
     **reading: Any,
@@ -177,7 +178,7 @@ def _many_ties(log: EventLog) -> tuple[str, ...]:
 
 
 def _add_bands(result: Result, plan: Plan, null: Null, replicas: int) -> None:
-    from eventlab.nulls.bands import REPLICAS, band
+    from eventlab.nulls.bands import band
     from eventlab.nulls.models import BYTES_PER_EVENT
 
     network = result.network
@@ -200,7 +201,7 @@ def _add_bands(result: Result, plan: Plan, null: Null, replicas: int) -> None:
             observed.notes.append(f"It is slow, so it gets a null band only with --only {name}.")
             continue
         observed.null = band(null, name, observed, [each[name] for each in drawn])
-        if replicas < REPLICAS:
+        if replicas < NULL_REPLICAS:
             observed.notes.append(
                 f"With {replicas} replicas, chance alone leaves the null's band "
                 f"{percent(2 / (replicas + 1))} of the time."

@@ -10,6 +10,19 @@ from typing import Annotated, Any
 import typer
 
 from eventlab.errors import EventlabError
+from eventlab.parameters import parse_count
+
+
+def count_option(name: str, at_least: int, **options: Any) -> Any:
+    """An option that takes a whole number as people type it, such as 1e3."""
+
+    def parse(text: str) -> int:
+        try:
+            return parse_count(name, text, at_least)
+        except EventlabError as error:  # Typer would drop the message of a ValueError.
+            raise typer.TyperException(str(error)) from None
+
+    return typer.Option(metavar="N", parser=parse, **options)
 
 
 def _limit_polars(threads: int | None) -> int | None:
@@ -19,12 +32,12 @@ def _limit_polars(threads: int | None) -> int | None:
     return threads
 
 
-Seed = Annotated[int, typer.Option(min=0, metavar="N", help="Fixes every random draw.")]
+Seed = Annotated[int, count_option("--seed", 0, help="Fixes every random draw.")]
 Threads = Annotated[
     int | None,
-    typer.Option(
-        min=1,
-        metavar="N",
+    count_option(
+        "--threads",
+        1,
         callback=_limit_polars,
         help="The most cores to use. Results do not depend on it.",
     ),

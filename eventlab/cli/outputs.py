@@ -55,7 +55,7 @@ class Outputs:
         if self.report and Path(self.report).suffix.lower() not in ("", ".html", ".htm"):
             raise EventlabError("--report writes HTML, so end its name in .html. --out gives PDFs.")
 
-    def deliver(self, result: Reportable) -> None:
+    def deliver(self, result: Reportable, threads: int | None) -> None:
         """Print the result, write the files, and name them on standard error."""
         if self.json == "-":
             sys.stdout.write(result.to_json())
@@ -63,13 +63,13 @@ class Outputs:
         try:
             with showing_progress():
                 if self.out:
-                    files = result.export(self.out)
+                    files = result.export(self.out, threads=threads)
                     written.append(f"{counted(len(files), 'file')} in {self.out}")
                 if self.json and self.json != "-":
                     result.save(self.json)
                     written.append(self.json)
                 if self.report:
-                    result.report(self.report)
+                    result.report(self.report, threads=threads)
                     written.append(self.report)
         finally:  # A full disk must not lose the numbers of a long run.
             if self.json != "-":

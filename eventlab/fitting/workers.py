@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import os
-import signal
-import threading
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from importlib import import_module
 from itertools import islice
-from multiprocessing import resource_tracker
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -19,6 +15,7 @@ from eventlab.errors import EventlabError
 from eventlab.fitting.simulation import Outcome, Simulation, simulate
 from eventlab.fitting.store import Store, open_store
 from eventlab.runtime.files import PathLike
+from eventlab.runtime.processes import Processes
 from eventlab.runtime.progress import task
 from eventlab.runtime.threads import checkpoint, thread_count
 
@@ -82,39 +79,20 @@ class LocalWorkers(Workers):
     """Processes of our own, which are replaced if one dies."""
 
     def __init__(self, count: int) -> None:
-        self.count = count
-        self._pool: Any = None
+        self.processes = Processes(count, partial(import_module, "eventlab.network"))
 
     def start(self) -> None:
-        # In another thread, so that Ctrl-C cannot leave a pool half made.
-        with ThreadPoolExecutor(1) as thread:
-            thread.submit(self._spawn).result()
-
-    def _spawn(self) -> None:
-        from loky import ProcessPoolExecutor
-
-        one_thread = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
-        self._pool = self.executor = ProcessPoolExecutor(
-            self.count, initializer=_settle_in, initargs=(os.getpid(),), env=one_thread
-        )
-        if hasattr(signal, "pthread_sigmask"):  # Workers inherit it, and start undisturbed.
-            resource_tracker.ensure_running()  # Its own start would lift the block.
-            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        self._started = self._pool.submit(os.getpid)
-
-    def stop(self) -> None:
-        if self._pool:
-            self._pool.shutdown(kill_workers=True)
-        self._pool = None
+        self.processes.start()
+        self.executor = self.processes.pool
 
     def abandon(self, futures: list[Future[Outcome]]) -> None:
-        """`stop` takes them back."""
+        """Stopping the processes takes them back."""
 
     def run(self, simulations: Sequence[Simulation]) -> Finished:
         left = {each.key: each for each in simulations}
-        suspects = 0
+        suspects, processes = 0, self.processes
         while left:
-            if not self._pool:
+            if not processes.pool:
                 self.start()
             # After a death, those that were running go one by one, to find which was the cause.
             group = list(islice(left.values(), 1 if suspects else None))
@@ -123,26 +101,12 @@ class LocalWorkers(Workers):
                     yield left.pop(simulation.key), outcome
                 suspects = max(suspects - 1, 0)
             except BrokenExecutor as error:
-                self.stop()
-                if suspects and self._started.exception():
+                processes.stop()
+                if suspects and processes.started.exception():
                     raise EventlabError("Workers die as they start. Is memory short?") from error
                 if suspects:
                     yield left.pop(group[0].key), _KILLED
-                suspects = suspects - 1 if suspects else self.count
-
-
-def _settle_in(parent: int) -> None:
-    """Leave Ctrl-C and standard output to the parent, and never outlive it."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.dup2(2, 1)
-    threading.Thread(target=watch, daemon=True).start()
-    import_module("eventlab.network")
+                suspects = suspects - 1 if suspects else processes.count
 
 
 @contextmanager
@@ -184,8 +148,8 @@ def running(
             executor = stack.enter_context(_dask(scheduler))
         if executor is None:
             workers: Workers = (local := LocalWorkers(thread_count()))
-            stack.callback(local.stop)
-            if local.count > 1:  # They get ready while the caller does.
+            stack.callback(local.processes.stop)
+            if local.processes.count > 1:  # They get ready while the caller does.
                 local.start()
         else:
             workers = Workers(executor)

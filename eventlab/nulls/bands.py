@@ -5,11 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from eventlab.defaults import NULL_REPLICAS
 from eventlab.measurement import Columns, Estimate, Figure, Measurement, NullBand, NullEstimate
 from eventlab.nulls.models import Null
-
-#: With 39 replicas, the log is the lowest or the highest of 40 by chance one time in 20.
-REPLICAS = 39
 
 
 def band(null: Null, name: str, observed: Measurement, replicas: Sequence[Measurement]) -> NullBand:
@@ -33,12 +31,12 @@ def band(null: Null, name: str, observed: Measurement, replicas: Sequence[Measur
 def _limits(values: np.ndarray) -> tuple[float, float]:
     """The order statistics outside which a further draw falls at most 5% of the time.
 
-    Below 39 values they are the extremes, which it passes more often. NaN if half are missing.
+    Of too few values they are the extremes, which it passes more often. NaN if half are missing.
     """
     known = np.sort(values[~np.isnan(values)])
     if 2 * len(known) <= len(values):
         return math.nan, math.nan
-    rank = max((len(known) + 1) // (REPLICAS + 1), 1)
+    rank = max((len(known) + 1) // (NULL_REPLICAS + 1), 1)
     return float(known[rank - 1]), float(known[-rank])
 
 

@@ -12,7 +12,6 @@ from typing import Any
 from eventlab.errors import EventlabError
 from eventlab.report.reportable import PAGE, Reportable
 from eventlab.runtime.files import PathLike, check_output, whole_file
-from eventlab.runtime.progress import task
 from eventlab.text import FORMULA, printable
 
 
@@ -26,8 +25,8 @@ def check_folder(folder: Path, inputs: Iterable[PathLike] = ()) -> None:
 
 
 def export(result: Reportable, folder: Path) -> list[Path]:
-    from eventlab.report.canvas import encode, house_style, sheet
-    from eventlab.report.page import as_page, inline
+    from eventlab.report.drawing import draw_all
+    from eventlab.report.page import as_page
 
     document = result.document()
     tables = [folder / f"{stem}.csv" for stem in file_stems(document.curves)]
@@ -48,15 +47,11 @@ def export(result: Reportable, folder: Path) -> list[Path]:
     result.save(folder / result.json_name)
     for path, columns in zip(tables, document.curves.values(), strict=True):
         _write(path, _as_csv(columns).encode())
-    drawings = []
-    with house_style(), task("Drawing figures", len(pictures)) as progress:
-        for panel, picture in zip(document.panels, pictures, strict=True):
-            figure = sheet(panel)
-            drawings.append(inline(figure))
-            for kind, path in picture.items():
-                _write(path, encode(figure, kind))
-            progress.advance()
-    _write(folder / PAGE, as_page(document, drawings).encode())
+    drawings = draw_all(document.panels, for_print=True)
+    for drawing, picture in zip(drawings, pictures, strict=True):
+        for kind, path in picture.items():
+            _write(path, drawing[kind])
+    _write(folder / PAGE, as_page(document, [each["svg"] for each in drawings]).encode())
     return paths
 
 

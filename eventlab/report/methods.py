@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from eventlab.defaults import NULL_REPLICAS
 from eventlab.report.document import Block, Table
 from eventlab.text import counted, number
 
@@ -65,9 +66,9 @@ def methods(results: Mapping[str, Result]) -> list[Block]:
     if null := next((each.null for _, each in measurements if each.null), None):
         blocks.append(
             f"The bands come from {counted(null.replicas, 'replica')} of the null model "
-            f"“{null.name}”, each measured as the log was. With 39 or more, a further replica "
-            "leaves a band at most one time in 20; with fewer, a band is their range. That holds "
-            "point by point, so a whole curve may stray here and there. Each p is two-sided."
+            f"“{null.name}”, each measured as the log was. With {NULL_REPLICAS} or more, a further "
+            "replica leaves a band at most one time in 20; with fewer, a band is their range. That "
+            "holds point by point, so a whole curve may stray here and there. Each p is two-sided."
         )
     blocks.append(Table(header, rows, "l" * (1 + len(results)), "What was measured:"))
     settings = dict.fromkeys(

@@ -5,18 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
 
 from eventlab import __version__
 from eventlab.report.document import Block, Document, Prose
-from eventlab.runtime.progress import task
 from eventlab.text import printable
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _TAG = re.compile(r"<[^>]*>")
 #: A run of markers that all repeat one style.
@@ -47,24 +42,14 @@ def as_fragment(blocks: Sequence[Block]) -> str:
     return _template("notebook.html").render(blocks=blocks)
 
 
-def as_page(document: Document, drawings: Sequence[Markup] | None = None) -> str:
-    """The page. `drawings` has `inline(figure)` for each panel, if they are drawn already."""
-    if drawings is None:
-        from eventlab.report.canvas import house_style, sheet
-
-        drawings = []
-        with house_style(), task("Drawing figures", len(document.panels)) as progress:
-            for panel in document.panels:
-                drawings.append(inline(sheet(panel)))
-                progress.advance()
+def as_page(document: Document, figures: Sequence[bytes]) -> str:
+    """The page. `figures` has each panel as SVG."""
+    drawings = [_inline(each.decode()) for each in figures]
     return _template("page.html").render(document=document, drawings=drawings, version=__version__)
 
 
-def inline(figure: Figure) -> Markup:
-    """The figure as an `<svg>` element. Matplotlib has escaped its text."""
-    from eventlab.report.canvas import encode
-
-    svg = encode(figure, "svg").decode()
+def _inline(svg: str) -> Markup:
+    """An SVG file as an `<svg>` element. Matplotlib has escaped its text."""
     svg = re.sub(r">\s+<", "><", svg[svg.index("<svg") :])
     svg = _MARKERS.sub(lambda run: f"<g{run[1]}>{run[0].replace(run[1], '')}</g>", svg)
     return Markup(_TAG.sub(_compact, svg))

@@ -12,6 +12,7 @@ from eventlab.errors import EventlabError, unknown_name
 from eventlab.report.document import Block, Document, Panel
 from eventlab.report.terminal import as_text
 from eventlab.runtime.files import PathLike, check_output, whole_file
+from eventlab.runtime.threads import using_threads
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -58,18 +59,23 @@ class Reportable(ABC):
         """Write the result as strict JSON."""
         self._write(path, self.to_json())
 
-    def report(self, path: PathLike) -> None:
+    def report(self, path: PathLike, *, threads: int | None = None) -> None:
         """Write one self-contained HTML page: findings, tables, figures and methods."""
+        from eventlab.report.drawing import draw_all
         from eventlab.report.page import as_page
 
         check_output(path, self.input_files)
-        self._write(path, as_page(self.document()))
+        document = self.document()
+        with using_threads(threads):
+            drawings = draw_all(document.panels)
+        self._write(path, as_page(document, [each["svg"] for each in drawings]))
 
-    def export(self, folder: PathLike) -> list[Path]:
+    def export(self, folder: PathLike, *, threads: int | None = None) -> list[Path]:
         """Write the JSON, the page, each curve as CSV and each figure as PDF and PNG."""
         from eventlab.report.folder import export
 
-        return export(self, Path(folder))
+        with using_threads(threads):
+            return export(self, Path(folder))
 
     def plot(self, ax: Axes | None = None, figure: str | None = None) -> Axes:
         """Draw one of the report's figures, by default the first, on `ax` or on new axes."""

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING
 
+from eventlab.defaults import NULL_REPLICAS
 from eventlab.errors import EventlabError
 from eventlab.report.document import Prose, Table
 from eventlab.text import number
@@ -35,8 +36,8 @@ def shown(estimate: Estimate | None) -> str:
 
 
 def band_name(null: NullBand) -> str:
-    """It takes 39 replicas to make a band that a further one leaves only one time in 20."""
-    return f"“{null.name}” null, {'95%' if null.replicas >= 39 else 'range'}"
+    """Too few replicas cannot make a band that a further one leaves only one time in 20."""
+    return f"“{null.name}” null, {'95%' if null.replicas >= NULL_REPLICAS else 'range'}"
 
 
 @cache

@@ -5,21 +5,23 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from html.parser import HTMLParser
 
 import matplotlib as mpl
 import numpy as np
 import pytest
-from helpers import random_log
+from helpers import ROOT, random_log
 from matplotlib.figure import Figure as Sheet
 
 import eventlab
 from eventlab import Estimate, EventlabError, Figure, Measurement, Result, Series
 from eventlab.log import Origin
-from eventlab.report import Table
+from eventlab.report import Table, drawing, fonts
 from eventlab.report.canvas import house_style, sheet
 from eventlab.report.terminal import as_text
+from eventlab.runtime.threads import using_threads
 
 #: Markup for a page, for matplotlib and for a spreadsheet.
 ODD = "_<script>x</script>$\\no{$^2"
@@ -122,6 +124,16 @@ def test_a_page_has_every_figure_and_needs_no_network(everything, tmp_path):
     assert not re.search(r"<sup>|\^\d", page.text)
 
 
+def test_the_docs_name_every_column_of_every_curve(everything):
+    section = (ROOT / "docs/observables.md").read_text("utf-8").split("## Curves")[1]
+    common, _, *rows = re.split(r"^\| (?=`|observable)", section.split("\n## ")[0], flags=re.M)
+    about = {row.split("`")[1]: common + row for row in rows}
+    for name, measurement in everything.items():
+        columns = {column for curve in measurement.columns.values() for column in curve}
+        for column in columns:
+            assert column.endswith("_fit") or f"`{column}`" in about[name], (name, column)
+
+
 def test_no_label_or_legend_is_cut_off(everything):
     overlay = eventlab.compare(everything, everything, names=["a" * 99, "b"], only="signature")
     with house_style():
@@ -168,6 +180,41 @@ def test_an_export_is_whole_safe_and_repeatable(typed, tmp_path):
     with mpl.rc_context({"font.size": 30, "text.usetex": True, "savefig.bbox": "tight"}):
         again = eventlab.load(files[0]).export(tmp_path / "again")
     assert [each.read_bytes() for each in again] == [each.read_bytes() for each in files]
+
+
+def test_helpers_draw_the_same_bytes_and_may_fail(banded, tmp_path, monkeypatch):
+    panel, parent, failed = banded.document().panels[0], os.getpid(), tmp_path / "failed"
+
+    def only_in_a_helper(axes):
+        assert os.getpid() != parent
+        return panel.draw(axes)
+
+    def only_here(axes):
+        if os.getpid() != parent:
+            failed.touch()
+            raise MemoryError
+        deadline = time.monotonic() + 120
+        while not failed.exists():  # The helper has then sent the last panel.
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        return panel.draw(axes)
+
+    monkeypatch.setattr(drawing, "_FILES_FOR_A_HELPER", 1)
+    panels = [replace(panel, draw=each) for each in (only_here, only_in_a_helper)]
+    with using_threads(2):
+        ours, theirs = drawing.draw_all(panels, for_print=True)
+    assert ours == theirs
+    assert b"/FontFile2" in ours["pdf"]
+    assert b"/Type3" not in ours["pdf"]
+
+
+def test_rare_letters_keep_the_whole_font(banded):
+    with fonts.trimmed_font() as trimmed, house_style():
+        for label, expected in (("Calls × 10²", str(trimmed)), ("Звонки", None)):
+            figure = sheet(banded.document().panels[0])
+            text = figure.axes[0].set_xlabel(label)
+            fonts.set_in(figure, trimmed)
+            assert text.get_fontproperties().get_file() == expected
 
 
 def test_plot_draws_on_the_callers_axes_and_changes_no_setting(banded):

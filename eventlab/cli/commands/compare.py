@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from eventlab.cli.console import say, showing_progress
-from eventlab.cli.options import Only, Settings, Threads, assignments
+from eventlab.cli.options import Only, Settings, Threads, assignments, count_option
 from eventlab.cli.outputs import Outputs, takes_output_options
 from eventlab.cli.reading import takes_reading_options
 from eventlab.errors import EventlabError
@@ -26,9 +26,7 @@ def compare(
     ] = False,
     seed: Annotated[
         int | None,
-        typer.Option(
-            min=0, metavar="N", help="Fixes every random draw. Default: a saved result's, or 0."
-        ),
+        count_option("--seed", 0, help="Fixes every random draw. Default: a saved result's, or 0."),
     ] = None,
     threads: Threads = None,
     outputs: Outputs,
@@ -57,7 +55,7 @@ def compare(
             seed=seed,
             threads=threads,
         )
-    outputs.deliver(comparison)
+    outputs.deliver(comparison, threads)
 
 
 def register(app: typer.Typer) -> None:

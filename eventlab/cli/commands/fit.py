@@ -8,11 +8,11 @@ from eventlab.cli.console import say, showing_progress
 from eventlab.cli.options import Seed, Settings, Threads, assignments
 from eventlab.cli.outputs import Outputs, takes_output_options
 from eventlab.cli.reading import takes_reading_options
-from eventlab.cli.simulating import VALUES, Fix, Scheduler, Store, check_store
+from eventlab.cli.simulating import VALUES, Fix, Scheduler, SimulatingCommand, Store, check_store
 
 
 def register(app: typer.Typer) -> None:
-    app.command()(fit)
+    app.command(cls=SimulatingCommand)(fit)
 
 
 @takes_reading_options
@@ -83,4 +83,4 @@ def fit(
             say(*reference.log.origin.remarks)
         with showing_progress():
             result = fitting.fit(reference, store=store, scheduler=scheduler, **request)
-    outputs.deliver(result)
+    outputs.deliver(result, threads)

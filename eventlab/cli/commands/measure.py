@@ -10,6 +10,7 @@ from eventlab.cli.console import say, showing_progress
 from eventlab.cli.options import Only, Seed, Settings, Threads, assignments
 from eventlab.cli.outputs import Outputs, takes_output_options
 from eventlab.cli.reading import Log, takes_reading_options
+from eventlab.defaults import NULL_REPLICAS
 from eventlab.errors import EventlabError
 from eventlab.parameters import parse_count
 from eventlab.runtime.files import PathLike
@@ -38,7 +39,9 @@ def measure(
         str | None,
         typer.Option(metavar="NAME", help="Add a null model's band: ties, times, targets, rewire."),
     ] = None,
-    replicas: Annotated[str, typer.Option(metavar="N", help="Shuffled logs in the band.")] = "39",
+    replicas: Annotated[str, typer.Option(metavar="N", help="Shuffled logs in the band.")] = str(
+        NULL_REPLICAS
+    ),
     node_table: Annotated[
         Path | None, typer.Option(metavar="FILE", help=_TABLE.format("node"))
     ] = None,
@@ -79,7 +82,7 @@ def measure(
         with showing_progress():
             result = eventlab.measure(events, seed=seed, **choice)
         say(*result.remarks[len(events.origin.remarks) :])
-        outputs.deliver(result)
+        outputs.deliver(result, threads)
         for name, path in tables.items():
             with showing_progress():
                 getattr(eventlab, name)(result, path)

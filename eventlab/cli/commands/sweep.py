@@ -7,11 +7,11 @@ import typer
 from eventlab.cli.console import showing_progress
 from eventlab.cli.options import Only, Seed, Settings, Threads, assignments
 from eventlab.cli.outputs import Outputs, takes_output_options
-from eventlab.cli.simulating import VALUES, Fix, Scheduler, Store, check_store
+from eventlab.cli.simulating import VALUES, Fix, Scheduler, SimulatingCommand, Store, check_store
 
 
 def register(app: typer.Typer) -> None:
-    app.command()(sweep)
+    app.command(cls=SimulatingCommand)(sweep)
 
 
 @takes_output_options
@@ -52,4 +52,4 @@ def sweep(
         result = eventlab.sweep(
             model, store=store, scheduler=scheduler, seed=seed, threads=threads, **request
         )
-    outputs.deliver(result)
+    outputs.deliver(result, threads)

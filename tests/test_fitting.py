@@ -218,6 +218,17 @@ def test_slips_are_found_before_the_log_is_read(cli, options, message):
     assert message in errors
 
 
+def test_a_parameter_as_an_option_points_to_fix(cli):
+    status, _, errors = cli("sweep", "urn", "--rho", 5)
+    assert status == 2
+    assert "write --fix rho=VALUE" in errors
+
+
+def test_threads_and_seed_are_typed_as_other_counts_are(cli):
+    assert "Give --vary" in cli("sweep", "urn", "--threads", "1e0", "--seed", "1e1")[2]
+    assert "--seed must be a whole number" in cli("sweep", "urn", "--seed", "0.5")[2]
+
+
 def test_a_log_with_no_term_is_refused(log):
     with pytest.raises(EventlabError, match="none of the terms"):
         check(log.head(20), terms="growth")

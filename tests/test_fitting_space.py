@@ -55,6 +55,7 @@ def test_a_sweep_takes_the_values_as_written(name, given, expected):
         ({}, "Give --vary"),
         ({"shar": "0,1"}, "Did you mean 'share'"),
         ({"m": "5:1"}, "LOW:HIGH"),
+        ({"m": "1-3"}, "write m=1:3"),
         ({"m": "0:3"}, "≥ 1"),
         ({"m": "1:3:0"}, "The step of m"),
         ({"m": "1:1e12"}, "over 1,000,000 values"),

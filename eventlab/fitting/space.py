@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -24,6 +25,8 @@ GRID_POINTS = 150
 MOST_SIMULATIONS = 1_000_000
 #: A sweep takes this many values from an interval of fractions that has no step.
 _SWEPT = 11
+#: An interval as other tools spell it: 1-3 or 1..3.
+_MISSPELT_INTERVAL = re.compile(r"\s*(-?\d*\.?\d+)\s*(?:-|–|\.\.)\s*(-?\d*\.?\d+)\s*")
 
 #: A candidate: for each axis, the position of its value.
 Point = tuple[int, ...]
@@ -198,6 +201,10 @@ def parse_values(declaration: Declaration, given: Any, most: int | None = None) 
     for item in given:
         if isinstance(item, str) and ":" in item and _is_number(declaration):
             values += _interval(declaration, item, most)
+        elif _is_number(declaration) and (ends := _MISSPELT_INTERVAL.fullmatch(str(item))):
+            raise EventlabError(
+                f"An interval takes a colon: write {declaration.name}={ends[1]}:{ends[2]}."
+            )
         else:
             values.append(declaration.parse(item))
     if not values:

@@ -2,11 +2,12 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from helpers import log_of, logs
+from helpers import log_of, logs, random_log
 from hypothesis import given
 from hypothesis import strategies as st
 
 from eventlab import Network
+from eventlab.network import rewiring
 from eventlab.network.rewiring import rewire
 
 
@@ -34,6 +35,13 @@ def test_swaps_match_their_definition_and_keep_degrees(log, directed):
     if directed:
         assert np.array_equal(rewired.source, graph.source)
         assert np.array_equal(np.sort(rewired.target), np.sort(graph.target))
+
+
+def test_swaps_match_their_definition_when_rows_of_the_table_overflow(monkeypatch):
+    monkeypatch.setattr(rewiring, "_KEYS_PER_ROW", 7)
+    graph = Network(random_log(0, 150, 30)).graph
+    rewired = rewire(graph, np.random.default_rng(1))
+    assert pairs_of(rewired) == literal_rewire(graph, np.random.default_rng(1), True)
 
 
 def test_every_graph_with_the_degrees_is_equally_likely():

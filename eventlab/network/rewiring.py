@@ -3,11 +3,17 @@
 import numpy as np
 
 from eventlab.network.graph import Graph
-from eventlab.runtime.kernels import kernel, prefetch
+from eventlab.runtime.kernels import count_bits, kernel, matches_of_eight, prefetch
+from eventlab.runtime.memory import aligned_rows
 from eventlab.runtime.progress import spans
 
-_SPAN = 1 << 19
+_SPAN = 1 << 17
 _LOOK_AHEAD = 8
+
+# The set of edges is a table whose rows are cache lines, each searched at once. A row has seven
+# keys, of which 0 is none, and then the number that went on to later rows because it was full.
+_KEY_BITS, _PASSED = 0b1111111, 7
+_KEYS_PER_ROW = 2
 
 
 def rewire(
@@ -28,8 +34,7 @@ def rewire(
     """
     edges = graph.edges
     ends = np.column_stack([graph.source, graph.target]).ravel()
-    # The set of edges, by open addressing, at most a third full. 0 marks a free slot.
-    table = np.zeros(1 << (3 * edges).bit_length(), np.int64)
+    table = aligned_rows(edges // _KEYS_PER_ROW + 1, 8, np.int64).ravel()
     for start, stop in spans(edges, "Listing edges"):
         _fill(ends, start, stop, table)
     for start, stop in spans(sweeps * edges, "Rewiring", _SPAN):
@@ -40,54 +45,71 @@ def rewire(
 
 @kernel
 def _key(one: int, other: int) -> int:
-    """A number for each unordered pair, never 0, whose high half is well mixed."""
-    key = (min(one, other) << 32 | max(one, other)) * 0x2545F4914F6CDD1D
-    return (key ^ key >> 32 & 0xFFFFFFFF) * 0x5851F42D4C957F2D
+    return min(one, other) << 32 | max(one, other)
 
 
 @kernel
-def _slot(table: np.ndarray, key: int) -> int:
-    """Where `key` is, or the free slot where it would go."""
-    mask = len(table) - 1
-    slot = key >> 30 & mask
-    while table[slot] and table[slot] != key:
-        slot = slot + 1 & mask
-    return slot
+def _home(table: np.ndarray, key: int) -> int:
+    """Where the first row that may hold `key` begins."""
+    mixed = (key ^ key >> 29) * 0x2545F4914F6CDD1D >> 32 & 0xFFFFFFFF
+    return mixed * (len(table) >> 3) >> 32 << 3
+
+
+@kernel
+def _holds(table: np.ndarray, key: int) -> bool:
+    row = home = _home(table, key)
+    while not matches_of_eight(table, row, key) & _KEY_BITS:
+        passed, row = table[row + _PASSED], row + 8 if row + 8 < len(table) else 0
+        if not passed or row == home:
+            return False
+    return True
+
+
+@kernel
+def _update(table: np.ndarray, key: int, adding: bool) -> None:
+    """Add a key that is not in the set, or remove one that is."""
+    row, sought = _home(table, key), 0 if adding else key
+    while not matches_of_eight(table, row, sought) & _KEY_BITS:
+        table[row + _PASSED] += 1 if adding else -1
+        row = row + 8 if row + 8 < len(table) else 0
+    found = matches_of_eight(table, row, sought)
+    table[np.uint64(row + count_bits(~found & found - 1))] = key if adding else 0
 
 
 @kernel
 def _fill(ends: np.ndarray, start: int, stop: int, table: np.ndarray) -> None:
     for edge in range(start, stop):
-        key = _key(ends[2 * edge], ends[2 * edge + 1])
-        table[_slot(table, key)] = key
+        soon = min(edge + 4 * _LOOK_AHEAD, stop - 1)
+        prefetch(table, _home(table, _key(ends[2 * soon], ends[2 * soon + 1])))
+        _update(table, _key(ends[2 * edge], ends[2 * edge + 1]), True)
+
+
+@kernel
+def _edge_to(ends: np.ndarray, end: int) -> tuple[int, int]:
+    return ends[np.uint64(end ^ 1)], ends[np.uint64(end)]
 
 
 @kernel
 def _swap(ends: np.ndarray, start: int, partners: np.ndarray, table: np.ndarray) -> None:
-    mask, last = len(table) - 1, len(partners) - 1
+    last = len(partners) - 1
     mine = (2 * start - 1) % len(ends)
     for step in range(len(partners)):
         mine = mine + 2 if mine + 2 < len(ends) else 1
-        prefetch(ends, partners[min(step + 2 * _LOOK_AHEAD, last)])
-        soon = mine + 2 * _LOOK_AHEAD
-        if soon < len(ends):
-            theirs = partners[min(step + _LOOK_AHEAD, last)]
-            for one in (ends[soon ^ 1], ends[theirs ^ 1]):
-                prefetch(table, _key(one, ends[soon]) >> 30 & mask)
-                prefetch(table, _key(one, ends[theirs]) >> 30 & mask)
+        if step + 2 * _LOOK_AHEAD <= last and mine + 2 * _LOOK_AHEAD < len(ends):
+            prefetch(ends, partners[step + 2 * _LOOK_AHEAD])
+            a, b = _edge_to(ends, mine + 2 * _LOOK_AHEAD)
+            c, d = _edge_to(ends, partners[step + _LOOK_AHEAD])
+            prefetch(table, _home(table, _key(a, d)))
+            prefetch(table, _home(table, _key(c, b)))
+            prefetch(table, _home(table, _key(a, b)))
+            prefetch(table, _home(table, _key(c, d)))
 
         theirs = partners[step]
-        a, b, c, d = ends[mine ^ 1], ends[mine], ends[theirs ^ 1], ends[theirs]
-        if a == d or c == b or table[_slot(table, _key(a, d))] or table[_slot(table, _key(c, b))]:
+        (a, b), (c, d) = _edge_to(ends, mine), _edge_to(ends, theirs)
+        if a == d or c == b or _holds(table, _key(a, d)) or _holds(table, _key(c, b)):
             continue
-        ends[mine], ends[theirs] = d, b
-        for old, new in ((_key(a, b), _key(a, d)), (_key(c, d), _key(c, b))):
-            # Keys that had stepped past the one removed move back, so that they are still found.
-            hole = _slot(table, old)
-            slot = hole + 1 & mask
-            while table[slot]:
-                if slot - (table[slot] >> 30) & mask >= slot - hole & mask:
-                    table[hole], hole = table[slot], slot
-                slot = slot + 1 & mask
-            table[hole] = 0
-            table[_slot(table, new)] = new
+        ends[np.uint64(mine)], ends[np.uint64(theirs)] = d, b
+        _update(table, _key(a, b), False)
+        _update(table, _key(c, d), False)
+        _update(table, _key(a, d), True)
+        _update(table, _key(c, b), True)

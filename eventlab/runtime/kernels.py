@@ -65,3 +65,30 @@ def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
 #: In a kernel, `prefetch(array, i)` starts loading `array.flat[i]` and does not wait for it.
 #: It is only a hint, so any `i` is safe.
 prefetch = cast(Callable[[Any, Any], None], intrinsic(_prefetch))
+
+
+def _count_bits(typing_context: Any, word: Any) -> Any:
+    return word(word), lambda context, builder, signature, words: builder.ctpop(words[0])
+
+
+#: In a kernel, the number of bits that are set in an integer.
+count_bits = cast(Callable[[Any], int], intrinsic(_count_bits))
+
+
+def _matches_of_eight(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        eight = ir.VectorType(arguments[2].type, 8)
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), eight.as_pointer())
+        wanted = ir.Constant(eight, None)
+        for lane in range(8):
+            wanted = builder.insert_element(wanted, arguments[2], cgutils.int32_t(lane))
+        equal = builder.icmp_unsigned("==", builder.load(address, align=1), wanted)
+        return builder.zext(builder.bitcast(equal, ir.IntType(8)), ir.IntType(64))
+
+    return numba.int64(array, numba.int64, array.dtype), generate
+
+
+#: In a kernel, `matches_of_eight(array, i, value)` has bit j set if `array.flat[i + j] == value`.
+#: It compares the eight integers at once.
+matches_of_eight = cast(Callable[[Any, Any, Any], int], intrinsic(_matches_of_eight))

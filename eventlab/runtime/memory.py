@@ -57,6 +57,18 @@ def extended(array: np.ndarray, length: int) -> np.ndarray:
     return longer
 
 
+def aligned_rows(rows: int, columns: int, dtype: DTypeLike) -> np.ndarray:
+    """Zeros that begin at a cache line, so that no row of 16, 32 or 64 bytes lies across two.
+
+    >>> aligned_rows(5, 8, np.int64).ctypes.data % 64
+    0
+    """
+    size = rows * columns * np.dtype(dtype).itemsize
+    memory = np.zeros(size + 64, np.uint8)
+    start = -memory.ctypes.data % 64
+    return memory[start : start + size].view(dtype).reshape(rows, columns)
+
+
 def event_array(length: int, dtype: DTypeLike) -> np.ndarray:
     """Zeros, one for each event: in memory, or mapped from a scratch file if they are many.
 

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
+from itertools import chain
 from typing import Annotated
 
 import numpy as np
 
 from eventlab.measurement import Estimate, Figure, Measurement, Series
 from eventlab.network import Network
-from eventlab.network.distances import MOST_SOURCES, count_distances
+from eventlab.network.distances import MOST_BATCHES, MOST_SOURCES, count_distances
 from eventlab.network.partitions import components
 from eventlab.observing import observable
 from eventlab.parameters import Parameter
@@ -107,13 +108,15 @@ def _search_from(network: Network, sources: np.ndarray) -> np.ndarray:
     adjacency = network.graph.adjacency
     count = max(min(_LEAST_BATCHES, len(sources)), math.ceil(len(sources) / MOST_SOURCES))
 
-    def search(batch: np.ndarray) -> np.ndarray:
-        counts = count_distances(adjacency, batch)
-        progress.advance()
-        return counts[1:]
+    batches = np.array_split(sources, count)
+
+    def search(first: int) -> np.ndarray:
+        counts = count_distances(adjacency, batches[first : first + MOST_BATCHES])
+        progress.advance(len(counts))
+        return counts[:, 1:]
 
     with task("Finding shortest paths", count) as progress:
-        rows = parallel_map(search, np.array_split(sources, count))
+        rows = list(chain(*parallel_map(search, range(0, count, MOST_BATCHES))))
     furthest = max(map(len, rows))
     return np.array([np.pad(row, (0, furthest - len(row))) for row in rows], float)
 

@@ -38,8 +38,18 @@ def test_a_search_resumes_where_it_paused():
     nodes = 200_001
     ring = np.column_stack([np.arange(nodes), (np.arange(nodes) + 1) % nodes])
     adjacency = eventlab.Network(log_of(ring)).graph.adjacency
-    counts = distances.count_distances(adjacency, np.arange(64) * 3000)
+    [counts] = distances.count_distances(adjacency, [np.arange(64) * 3000])
     assert counts.tolist() == [64] + [128] * (nodes // 2)
+
+
+@given(logs(least=200, most=600))
+def test_each_batch_has_its_own_counts(log):
+    graph = nx.Graph(zip(log.source.tolist(), log.target.tolist(), strict=True))
+    batches = np.array_split(np.arange(min(log.nodes, 150)), min(log.nodes, 3))
+    found = distances.count_distances(eventlab.Network(log).graph.adjacency, batches)
+    for batch, counts in zip(batches, found, strict=True):
+        lengths = [d for node in batch for d in nx.shortest_path_length(graph, node).values()]
+        assert counts.tolist() == np.bincount(lengths, minlength=len(counts)).tolist()
 
 
 @pytest.mark.parametrize("name", ["mean_distance", "effective_diameter"])

@@ -1,11 +1,12 @@
 import networkx as nx
 import numpy as np
 import pytest
-from helpers import log_of, logs
+from helpers import log_of, logs, random_log
 from hypothesis import given
 
 import eventlab
-from eventlab.network import cores
+from eventlab.network import Graph, cores
+from eventlab.network.label_switching import Lists, switch_labels
 
 
 def measure(log, seed=0, **settings):
@@ -36,6 +37,20 @@ def test_q_is_as_defined_and_no_single_move_raises_it(log):
                 assert literal_quality(graph, pair, core) <= quality + 1e-9
 
 
+@pytest.mark.parametrize(("seed", "scale"), [(0, 1), (1, 1), (2, 2**31)])
+def test_no_single_move_raises_q_where_nodes_keep_digests(seed, scale):
+    graph = eventlab.Network(random_log(seed, 20_000, 120)).graph
+    graph = Graph(graph.nodes, graph.source, graph.target, graph.weight * scale)
+    rng = np.random.default_rng(seed)
+    part = rng.integers(4, size=graph.nodes, dtype=np.int32)
+    switch_labels(Lists.of(graph), part, rng)
+    quality = literal_quality(graph, part // 2, part % 2 == 1)
+    for node in range(graph.nodes):
+        for other in range(4):
+            moved = np.where(np.arange(graph.nodes) == node, other, part)
+            assert literal_quality(graph, moved // 2, moved % 2 == 1) <= quality + 1e-12
+
+
 @given(logs(least=20, most=150))
 def test_merges_and_splits_match_their_definitions(log):
     graph, rng = eventlab.Network(log).graph, np.random.default_rng(0)
@@ -46,9 +61,7 @@ def test_merges_and_splits_match_their_definitions(log):
     def gain(one, other):
         return literal_quality(graph, np.where(pair == one, other, pair), core) - quality
 
-    starts, neighbour, edge = graph.adjacency
-    lists = cores._Lists(starts, neighbour, graph.weight[edge] * 1.0, graph.strength * 1.0)
-    merged = cores._merge_pairs(lists, part) // 2
+    merged = cores._merge_pairs(Lists.of(graph), part) // 2
     joined = {(one, other) for one, other in zip(pair, merged, strict=True) if one != other}
     best = {one: max(gain(one, other) for other in used) for one in used}
     assert bool(joined) == (max(best.values()) > 1e-12)

@@ -17,9 +17,12 @@ def _daily(table, folder):
 
 
 def _papers(table, folder):
+    """One, two and three authors in turn: pairs alone would be read as a table."""
+    authors = pl.concat_list(*ENDS, ENDS[0].shift(1, fill_value="0"))
+    lines = table.select(day=DAY, line=authors.list.head(pl.col("time") % 3 + 1).list.join("\t"))
     folder.mkdir()
-    for (day,), part in table.with_columns(time=DAY).group_by("time"):
-        _plain(part.drop("time"), folder / f"{day}.txt", separator="\t")
+    for (day,), part in lines.group_by("day"):
+        _plain(part.drop("day"), folder / f"{day}.txt")
 
 
 def _aps(table, folder):
@@ -32,19 +35,56 @@ def _aps(table, folder):
         (folder / f"{number}.json").write_text(line)
 
 
-def _tweets(table, path):
-    mentions = pl.concat_list(pl.struct(id_str=ENDS[1]))
+def _unwanted(count):
+    """Fields that no reader needs: texts, numbers, flags and small objects in turn."""
+    kinds = (
+        pl.format('Some "words" about {}, as long as a short sentence or a link is', "time"),
+        pl.col("time"),
+        pl.lit(False),
+        pl.struct(name=ENDS[0], score=pl.col("time") / 7, indices=pl.concat_list("time", "time")),
+    )
+    return {f"other_field_{n}": kinds[n % len(kinds)] for n in range(count)}
+
+
+def _tweets(table, path, extra=0):
+    mentions = pl.concat_list(pl.struct(id_str=ENDS[1], **_unwanted(extra // 8)))
     table.select(
         id_str=pl.col("time").cast(pl.String),
         created_at=pl.from_epoch(pl.col("time") + 10**9).dt.strftime("%a %b %d %T +0000 %Y"),
-        user=pl.struct(id_str=ENDS[0]),
+        user=pl.struct(id_str=ENDS[0], **_unwanted(extra)),
         entities=pl.struct(user_mentions=mentions),
+        **_unwanted(extra),
     ).write_ndjson(path)
 
 
-def _openalex(table, path):
-    authorships = pl.concat_list(pl.struct(author=pl.struct(id="A" + end)) for end in ENDS)
-    table.select(publication_date=DAY, authorships=authorships).write_ndjson(path)
+def _openalex(table, path, extra=0):
+    authorships = pl.concat_list(
+        pl.struct(author=pl.struct(id="A" + end), **_unwanted(extra // 4)) for end in ENDS
+    )
+    table.select(publication_date=DAY, authorships=authorships, **_unwanted(extra)).write_ndjson(
+        path
+    )
+
+
+def _full(write, extra):
+    """Records of about 3 kB, as real ones are. A tenth as many, to keep the file small."""
+    return lambda table, path: write(table.head(len(table) // 10), path, extra)
+
+
+def _nested(table, path):
+    ends = {"from": pl.struct(id="source"), "to": pl.struct(id="target")}
+    table.select("time", **ends).write_ndjson(path)
+
+
+def _tables(table, folder):
+    folder.mkdir()
+    for (day,), part in table.with_columns(day=DAY).group_by("day"):
+        part.drop("day").write_csv(folder / f"{day}.csv")
+
+
+def _workbook(table, path):
+    """A tenth of the rows, since a sheet holds only a million."""
+    table.head(len(table) // 10).write_excel(path)
 
 
 def _simplices(table, folder):
@@ -65,10 +105,15 @@ def _konect(table, path):
 LAYOUTS = {
     "parquet": ("log.parquet", pl.DataFrame.write_parquet),
     "jsonl": ("log.jsonl", pl.DataFrame.write_ndjson),
+    "nested-jsonl": ("log.jsonl", _nested),
+    "xlsx": ("log.xlsx", _workbook),
+    "csv-folder": ("tables", _tables),
     "daily": ("days", _daily),
     "papers": ("papers", _papers),
     "aps": ("articles", _aps),
     "tweets": ("tweets.jsonl", _tweets),
+    "full-tweets": ("tweets.jsonl", _full(_tweets, 28)),
+    "full-openalex": ("works.jsonl", _full(_openalex, 40)),
     "openalex": ("works.jsonl", _openalex),
     "simplices": ("simplices", _simplices),
     "konect": ("out.log", _konect),

@@ -1,27 +1,26 @@
 """The article metadata that the American Physical Society gives to researchers."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from eventlab.errors import EventlabError
 from eventlab.reading import Rows, files_in, reader
-from eventlab_datasets.records import Record, tabulate
+from eventlab.runtime.progress import spans
+
+if TYPE_CHECKING:
+    from eventlab_datasets.shapes import Article
 
 
-def _articles(path: Path) -> Iterator[tuple[str, Record]]:
-    for file in files_in(path):
-        if file.suffix.lower() == ".json":
-            try:
-                yield file.name, json.loads(file.read_bytes())
-            except ValueError as error:
-                raise EventlabError(f"{file.name} is not JSON ({error}). Mend it.") from error
+def _json_files(path: Path) -> Iterator[Path]:
+    return (file for file in files_in(path) if file.name.lower().endswith(".json"))
 
 
 def _is_aps(path: Path) -> bool:
-    files = (each for each in files_in(path) if each.suffix.lower() == ".json")
-    if (first := next(files, None)) is None or first.stat().st_size > 1e7:
+    if (first := next(_json_files(path), None)) is None or first.stat().st_size > 1e7:
         return False
     try:
         article = json.loads(first.read_bytes())
@@ -34,17 +33,30 @@ def _is_aps(path: Path) -> bool:
     )
 
 
-def _rows(article: Record) -> Iterator[tuple[Any, ...]]:
+def _columns(articles: list[Article]) -> dict[str, list[Any]]:
     # A collaboration is listed among the authors, but is no person.
-    people = (
-        each for each in article.get("authors") or [] if each.get("type", "Person") == "Person"
-    )
-    journal = article.get("journal")
-    journal = journal.get("id") if isinstance(journal, dict) else journal
-    yield article.get("date"), [each.get("name") for each in people], journal
+    names = [[one.name for one in each.authors or () if one.type == "Person"] for each in articles]
+    journals = (each.journal for each in articles)
+    return {
+        "time": [each.date for each in articles],
+        "members": list(chain.from_iterable(names)),
+        "sizes": list(map(len, names)),
+        "journal": [each.get("id") if isinstance(each, dict) else each for each in journals],
+    }
 
 
 @reader(recognises=_is_aps)
 def aps(path: Path) -> Iterator[Rows]:
     """The APS's tree of JSON files, one an article: its authors by name, on its date."""
-    return tabulate(_articles(path), ("time", "members", "journal"), _rows)
+    from eventlab.reading.decoding import Decoder
+    from eventlab_datasets.records import Places, tabulate
+    from eventlab_datasets.shapes import Article
+
+    decoder, files = Decoder(Article), list(_json_files(path))
+
+    def articles(some: list[Path]) -> tuple[list[Article], Places]:
+        found = [decoder.one(file.read_bytes(), file.name) for file in some]
+        return found, Places([file.name for file in some])
+
+    parts = spans(len(files), "Reading articles", 100)
+    return tabulate((articles(files[start:stop]) for start, stop in parts), _columns)

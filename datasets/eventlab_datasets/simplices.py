@@ -27,21 +27,29 @@ def _is_simplices(path: Path) -> bool:
     return any(files[0].exists() or files[1].exists() for files in _data_sets(path))
 
 
-def _lines(file: Path) -> Any:
+def _values(file: Path) -> Any:
     """A file's values, as integers where they all are."""
     import polars as pl
 
-    blocks = [pl.Series(decode(block, file, line).split()) for line, block in text_blocks(file)]
-    text = pl.concat([each.cast(pl.String) for each in blocks] or [pl.Series(dtype=pl.String)])
-    integers = text.cast(pl.Int64, strict=False)
-    return integers if integers.cast(pl.String).equals(text) else text
+    from eventlab.reading.ids import integers_if_all
+    from eventlab.reading.plain_rows import plain_rows
+
+    def parsed(line: int, block: bytes) -> pl.Series:
+        if (plain := plain_rows(block, ord(" "), ["value"], {"value": "id"})) is not None:
+            return plain["value"]
+        return integers_if_all(pl.Series(decode(block, file, line).split(), dtype=pl.String))
+
+    parts = [parsed(line, block) for line, block in text_blocks(file)]
+    kind = pl.Int64 if all(each.dtype == pl.Int64 for each in parts) else pl.String
+    return pl.concat([each.cast(kind) for each in parts] or [pl.Series(dtype=kind)])
 
 
 @reader(recognises=_is_simplices)
 def simplices(path: Path) -> Iterator[Rows]:
     """The -nverts, -simplices and -times files of Benson et al.: timed groups."""
-    import numpy as np
     import polars as pl
+
+    from eventlab.reading.table import lists_of
 
     if len(found := _data_sets(path)) != 1:
         raise EventlabError(
@@ -49,14 +57,11 @@ def simplices(path: Path) -> Iterator[Rows]:
             "Give a folder with one set, or one file of a set."
         )
     files = found[0]
-    sizes, members, times = map(_lines, files)
+    sizes, members, times = map(_values, files)
     whole = sizes.dtype == pl.Int64 and (sizes > 0).all()
     if not whole or sizes.sum() != len(members) or len(sizes) != len(times):
         raise EventlabError(
             f"{files[0].name} does not match the other two files: it should give a size for each "
             f"of {len(times):,} times, adding up to {len(members):,} members. Get whole copies."
         )
-    simplex = np.repeat(np.arange(len(sizes)), sizes.to_numpy())
-    lists = pl.DataFrame({"simplex": simplex, "members": members}).set_sorted("simplex")
-    members = lists.group_by("simplex", maintain_order=True).agg("members")["members"]
-    yield Rows({"time": times, "members": members}, files=files)
+    yield Rows({"time": times, "members": lists_of(members, sizes.to_numpy())}, files=files)

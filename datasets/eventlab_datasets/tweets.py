@@ -1,17 +1,17 @@
 """Mentions in tweets, as the Twitter API gave them."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from eventlab.reading import Rows, first_records, json_records, reader
-from eventlab_datasets.records import Record, tabulate
+from eventlab.reading import Rows, files_in, first_records, reader
 
+if TYPE_CHECKING:
+    from eventlab_datasets.shapes import Tweet, User
 
-def _tweets(record: Record) -> list[Record]:
-    """A line holds one tweet, or version 2's envelope around one or around a page of them."""
-    inner = record.get("data", record)
-    return inner if isinstance(inner, list) else [inner]
+_NOTHING = (b"null", b"false", b"0", b"{}", b"[]", b'""')
 
 
 def _is_tweet(tweet: Any) -> bool:
@@ -22,39 +22,65 @@ def _is_tweet(tweet: Any) -> bool:
 
 
 def _holds_tweets(path: Path) -> bool:
-    return any(_is_tweet(tweet) for record in first_records(path) for tweet in _tweets(record))
+    inner = (record.get("data", record) for record in first_records(path))
+    return any(any(map(_is_tweet, each if isinstance(each, list) else [each])) for each in inner)
 
 
-def _kind(tweet: Record) -> str:
-    cited = {each.get("type") for each in tweet.get("referenced_tweets") or []}
-    if tweet.get("retweeted_status") or "retweeted" in cited:
+def _kind(tweet: Tweet) -> str:
+    cited = [each.type for each in tweet.referenced_tweets] if tweet.referenced_tweets else ()
+    original = tweet.retweeted_status
+    if "retweeted" in cited or (original and bytes(original) not in _NOTHING):
         return "retweet"
-    if tweet.get("in_reply_to_status_id") or "replied_to" in cited:
+    if tweet.in_reply_to_status_id or "replied_to" in cited:
         return "reply"
-    return "quote" if tweet.get("is_quote_status") or "quoted" in cited else "tweet"
+    return "quote" if tweet.is_quote_status or "quoted" in cited else "tweet"
 
 
-def _id(user: Record) -> Any:
+def _mentions(tweet: Tweet) -> Sequence[User]:
+    # A long tweet's own entities stop where its text was cut.
+    whole = tweet.extended_tweet or tweet.note_tweet
+    if whole and (mentions := _mentions(whole)):
+        return mentions
+    entities = tweet.entities
+    return (entities and (entities.user_mentions or entities.mentions)) or ()
+
+
+def _pages(records: list[Tweet]) -> list[list[Tweet] | None]:
+    """A line holds one tweet, or version 2's envelope around one or around a page of them."""
+    return [None if each.data is None and not each.includes else _page(each) for each in records]
+
+
+def _page(envelope: Tweet) -> list[Tweet]:
+    """An envelope's tweets, with the ids that it gives for mentions by name."""
+    inner = envelope if envelope.data is None else envelope.data
+    page = inner if isinstance(inner, list) else [inner]
+    users = (envelope.includes and envelope.includes.users) or ()
+    id_of = {user.username.lower(): user.id for user in users if user.username}
+    for tweet in page:
+        for user in _mentions(tweet):
+            user.id = user.id or id_of.get((user.username or "").lower())
+    return page
+
+
+def _columns(tweets: list[Tweet]) -> dict[str, list[Any]]:
+    mentions = list(map(_mentions, tweets))
     # Tools that go through floats round "id"; "id_str" is safe from them.
-    return user.get("id_str") or user.get("id")
-
-
-def _rows(record: Record) -> Iterator[tuple[Any, ...]]:
-    users = (record.get("includes") or {}).get("users") or []
-    id_of = {user["username"].lower(): user["id"] for user in users if "username" in user}
-    for tweet in _tweets(record):
-        # A long tweet's own entities stop where its text was cut.
-        whole = tweet.get("extended_tweet") or tweet.get("note_tweet") or {}
-        entities = whole.get("entities") or tweet.get("entities") or {}
-        mentioned = [
-            _id(each) or id_of.get(each.get("username", "").lower())
-            for each in entities.get("user_mentions") or entities.get("mentions") or []
-        ]
-        author = tweet.get("author_id") or _id(tweet.get("user") or {})
-        yield tweet.get("created_at"), author, mentioned, _kind(tweet), tweet.get("lang")
+    return {
+        "time": [each.created_at for each in tweets],
+        "source": [
+            each.author_id or (each.user and (each.user.id_str or each.user.id)) for each in tweets
+        ],
+        "members": [user.id_str or user.id or None for users in mentions for user in users],
+        "sizes": list(map(len, mentions)),
+        "kind": list(map(_kind, tweets)),
+        "lang": [each.lang for each in tweets],
+    }
 
 
 @reader(recognises=_holds_tweets)
 def tweets(path: Path) -> Iterator[Rows]:
     """Twitter API JSON Lines, v1.1 and v2: an event from the author to each mentioned user."""
-    return tabulate(json_records(path), ("time", "source", "members", "kind", "lang"), _rows)
+    from eventlab_datasets.records import records_in, tabulate
+    from eventlab_datasets.shapes import Tweet
+
+    return tabulate(records_in(files_in(path), Tweet, _pages), _columns)

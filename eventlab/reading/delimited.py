@@ -13,7 +13,7 @@ from pathlib import Path
 import polars as pl
 
 from eventlab.errors import EventlabError
-from eventlab.reading.dialect import NO_SEPARATOR, Dialect, long_cells, sniff
+from eventlab.reading.dialect import NO_SEPARATOR, Dialect, long_cells, sniff, starts_alike
 from eventlab.reading.files import LONGEST_ROW, count_bytes, decode, text_blocks
 from eventlab.reading.options import Options
 from eventlab.reading.plugin import TextFile
@@ -25,40 +25,55 @@ from eventlab.text import counted
 SAMPLE_BYTES = 1 << 18
 
 
-def text_table(path: Path, top: bytes, options: Options) -> Table | None:
-    """The table in a text file that starts with `top`, or None if it has no rows."""
-    dialect = sniff(decode(top, path), path.name, options)
-    if dialect is None:
-        return None
-    table = _table(path, dialect, options)
-    if dialect.titles:
-        table.remarks.append(f"Passed over {counted(dialect.titles, 'line')} above the data.")
-    return table
+class TextTables:
+    """Opens the text files of one log. What the first has shown spares work on the others."""
 
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._sniffed: tuple[str, Dialect] | None = None
+        self._described = False
 
-def described_table(file: TextFile, options: Options) -> Table:
-    """The table in a text file whose layout a reader knows."""
-    table = _table(file.path, Dialect(file.sep, file.columns, None, True, ragged=True), options)
-    table = replace(table, standard=True, undirected=file.undirected)
-    if file.time is None:
+    def sniffed(self, path: Path, top: bytes) -> Table | None:
+        """The table in a file that starts with `top`, or None if it has no rows."""
+        text = decode(top, path)
+        if self._sniffed and starts_alike(text, *self._sniffed):
+            return self._table(path, self._sniffed[1], later=True)
+        if (dialect := sniff(text, path.name, self._options)) is None:
+            return None
+        self._sniffed = text, dialect
+        table = self._table(path, dialect, later=False)
+        if dialect.titles:
+            table.remarks.append(f"Passed over {counted(dialect.titles, 'line')} above the data.")
         return table
-    time = pl.lit(file.time).alias("time")
-    table = table.adjusted(lambda batch, _: Batch(batch.frame.with_columns(time), batch.place))
-    return replace(table, columns=[*table.columns, "time"])
 
+    def described(self, file: TextFile) -> Table:
+        """The table in a file whose layout a reader knows."""
+        dialect = Dialect(file.sep, file.columns, None, True, ragged=True)
+        table = self._table(file.path, dialect, later=self._described)
+        self._described = True
+        table = replace(table, standard=True, undirected=file.undirected)
+        if file.time is None:
+            return table
+        time = pl.lit(file.time).alias("time")
+        table = table.adjusted(lambda batch, _: Batch(batch.frame.with_columns(time), batch.place))
+        return replace(table, columns=[*table.columns, "time"])
 
-def _table(path: Path, dialect: Dialect, options: Options) -> Table:
-    remarks: list[str] = []
+    def _table(self, path: Path, dialect: Dialect, later: bool) -> Table:
+        remarks: list[str] = []
 
-    def batches(needed: Collection[str], hints: Hints, size: int | None = None) -> Iterator[Batch]:
-        blocks = text_blocks(path, options.encoding, size)
-        return _Parser(path, dialect, needed, hints, remarks).batches(blocks)
+        def batches(
+            needed: Collection[str], hints: Hints, size: int | None = None
+        ) -> Iterator[Batch]:
+            blocks = text_blocks(path, self._options.encoding, size)
+            return _Parser(path, dialect, needed, hints, remarks).batches(blocks, later)
 
-    def first_rows() -> pl.DataFrame:
-        first = next(batches((), {}, SAMPLE_BYTES), None)
-        return first.frame if first else pl.DataFrame(schema=_schema(dialect))
+        def first_rows() -> pl.DataFrame:
+            first = next(batches((), {}, SAMPLE_BYTES), None)
+            return first.frame if first else pl.DataFrame(schema=_schema(dialect))
 
-    return Table(path.name, dialect.columns, first_rows, batches, dialect.header, remarks=remarks)
+        return Table(
+            path.name, dialect.columns, first_rows, batches, dialect.header, remarks=remarks
+        )
 
 
 def _schema(dialect: Dialect, integers: Collection[str] = ()) -> dict[str, pl.DataType]:
@@ -76,9 +91,10 @@ class _Parser:
     ) -> None:
         self.path, self.dialect, self.remarks = path, dialect, remarks
         self.sep = dialect.sep.encode()
-        self.needed, self.hints = set(needed), hints
+        self.needed = set(needed) & set(dialect.columns)
+        self.hints = {name: hints[name] for name in self.needed & hints.keys()}
 
-    def batches(self, blocks: Iterator[tuple[int, bytes]]) -> Iterator[Batch]:
+    def batches(self, blocks: Iterator[tuple[int, bytes]], later: bool) -> Iterator[Batch]:
         # `rest` holds the lines of a row whose quote was still open at the end of a block.
         rest, rest_line, skip = b"", 0, self.dialect.skip
         for number, (line, block) in enumerate(blocks):
@@ -93,8 +109,8 @@ class _Parser:
             line += len(block) - len(block := block.lstrip(b"\n"))
             if not block:
                 continue
-            # The first block shows how times are spelled, and spares a short log the compiler.
-            plain = self._plainly(block) if number else None
+            # A log's first block shows how times are spelled, and spares a short log the compiler.
+            plain = self._plainly(block) if number or later else None
             frame, rest = self._parse(block, line) if plain is None else (plain, b"")
             if rest:
                 rest_line = line + block.count(b"\n", 0, len(block) - len(rest))

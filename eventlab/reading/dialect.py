@@ -95,6 +95,22 @@ def sniff(text: str, name: str, options: Options) -> Dialect | None:
     return Dialect(sep, columns, skip, True, lines[header.start].strip(), titles)
 
 
+def starts_alike(text: str, earlier: str, dialect: Dialect) -> bool:
+    """Whether a file has the dialect of an `earlier` one, as far as two lines make that sure."""
+
+    def shape(line: str) -> list[object]:
+        cells = [
+            cell.strip(' "') for cell in line.split(None if dialect.sep == " " else dialect.sep)
+        ]
+        # The 0,1,2 of pandas may be a header.
+        return [line[:1] in "#%", cells[:2] == ["0", "1"], *map(_is_value, cells)]
+
+    ours, theirs = (each.split("\n", 2)[:2] for each in (text, earlier))
+    if dialect.skip != dialect.header or list(map(shape, ours)) != list(map(shape, theirs)):
+        return False
+    return ours[0] == theirs[0] if dialect.header else any(shape(ours[0])[2:])
+
+
 def _named_columns(options: Options) -> set[str]:
     given = (options.source, options.target, options.time, options.members, options.group)
     parts = {part for each in given if each for part in (each, *each.split(","))}

@@ -11,6 +11,8 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+from itertools import filterfalse
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,9 +21,12 @@ from eventlab.runtime.progress import task
 
 #: Bytes of text that are parsed at once.
 BLOCK = 1 << 22
+#: Bytes that are scanned at once, to stay in the processor's cache.
+CACHED = 1 << 19
 #: A longer row is refused.
 LONGEST_ROW = 1 << 26
 
+_DIGITS = re.compile("([0-9]+)")
 _NOT_DATA = re.compile(r"[._]|~\$|readme|licen[cs]e|thumbs\.db|desktop\.ini|.*\.md$", re.I)
 
 
@@ -54,7 +59,7 @@ def find_paths(log: str | os.PathLike[str], cleanup: ExitStack) -> list[Path]:
             with path.open("rb") as pipe:
                 return [_spool(pipe, path.name, cleanup)]
     if matches := glob.glob(str(path), recursive=True) if str(log) else []:  # noqa: PTH207
-        return sorted(map(Path, matches), key=_natural)
+        return sorted(map(Path, matches), key=lambda match: _natural(str(match)))
     raise EventlabError(f"Cannot read {log}: there is no such file or folder.")
 
 
@@ -75,16 +80,22 @@ def files_in(path: Path) -> Iterator[Path]:
     if not path.is_dir():
         yield path
         return
-    with _naming(path):
-        inside = sorted(path.iterdir(), key=_natural)
-    for each in inside:
-        if not _NOT_DATA.match(each.name):
-            yield from files_in(each)
+    with _naming(path), os.scandir(path) as entries:
+        is_folder = {each.name: each.is_dir() for each in entries}
+    for name in _data_names(tuple(is_folder)):
+        yield from files_in(path / name) if is_folder[name] else [path / name]
 
 
-def _natural(path: Path) -> list[Any]:
-    pieces = re.split(r"([0-9]+)", str(path))
-    return [(int(piece), piece) if place % 2 else piece for place, piece in enumerate(pieces)]
+@lru_cache(1)
+def _data_names(names: tuple[str, ...]) -> list[str]:
+    """Remembered, since every reader looks into the folder."""
+    return sorted(filterfalse(_NOT_DATA.match, names), key=_natural)
+
+
+def _natural(name: str) -> list[Any]:
+    pieces: list[Any] = _DIGITS.split(name)
+    pieces[1::2] = [(int(piece), piece) for piece in pieces[1::2]]
+    return pieces
 
 
 @contextmanager
@@ -112,12 +123,11 @@ def first_line(error: BaseException) -> str:
 
 def magic(path: Path) -> bytes:
     """A file's first bytes, which tell its format better than its name does."""
-    with _naming(path), path.open("rb") as file:
+    with _naming(path), path.open("rb", buffering=0) as file:
         return file.read(8)
 
 
-def is_workbook(path: Path) -> bool:
-    start = magic(path)
+def is_workbook(path: Path, start: bytes) -> bool:
     if not start.startswith(b"PK\x03\x04"):
         return start.startswith(b"\xd0\xcf\x11\xe0")
     import zipfile
@@ -127,7 +137,7 @@ def is_workbook(path: Path) -> bool:
 
 
 def _unpacked(path: Path, file: Any) -> Any:
-    if not magic(path).startswith(b"PK\x03\x04"):
+    if not file.peek().startswith(b"PK\x03\x04"):
         from xopen import xopen
 
         file.raw.name = ""  # So that the content decides: browsers unpack a .gz and keep its name.
@@ -177,7 +187,9 @@ def count_bytes(block: bytes, byte: int) -> int:
     """`block.count(byte)`, several times as fast."""
     import numpy as np
 
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == byte))
+    text = np.frombuffer(block, np.uint8)
+    pieces = (text[at : at + CACHED] for at in range(0, len(text), CACHED))
+    return sum(int(np.count_nonzero(piece == byte)) for piece in pieces)
 
 
 def _chunks(path: Path, encoding: str | None, size: int) -> Iterator[bytes]:
@@ -207,10 +219,13 @@ def decode(block: bytes, path: Path, line: int = 1) -> str:
         return block.decode()
     except UnicodeDecodeError as error:
         line += block.count(b"\n", 0, error.start)
-        raise EventlabError(
-            f"{path.name}, line {line}: the text is not UTF-8. "
-            "Name its encoding, as in --encoding cp1252."
-        ) from None
+        raise not_utf8(f"{path.name}, line {line}") from None
+
+
+def not_utf8(place: str) -> EventlabError:
+    return EventlabError(
+        f"{place}: the text is not UTF-8. Name its encoding, as in --encoding cp1252."
+    )
 
 
 def first_text(path: Path, size: int = 1 << 12) -> bytes:

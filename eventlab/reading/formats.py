@@ -13,10 +13,9 @@ import polars as pl
 
 from eventlab.errors import EventlabError, unknown_name
 from eventlab.log import EventLog
-from eventlab.reading.delimited import SAMPLE_BYTES, text_table
+from eventlab.reading.delimited import SAMPLE_BYTES, TextTables
 from eventlab.reading.dialect import Row, find_header
 from eventlab.reading.files import damaged, first_line, is_workbook, magic, text_blocks
-from eventlab.reading.json_lines import json_table
 from eventlab.reading.native import metadata_of, saved_metadata, stored_rows
 from eventlab.reading.options import Options
 from eventlab.reading.table import (
@@ -34,11 +33,11 @@ from eventlab.runtime.progress import spans, task
 from eventlab.text import counted
 
 
-def file_table(path: Path, options: Options) -> Table | None:
+def file_table(path: Path, options: Options, texts: TextTables) -> Table | None:
     """The table in a file, or None if it is empty. The content tells the format, not the name."""
-    if magic(path).startswith(b"PAR1"):
+    if (start := magic(path)).startswith(b"PAR1"):
         return _parquet_table(path)
-    if is_workbook(path):
+    if is_workbook(path, start):
         return _sheet_table(path, options)
     top = b""
     for _, block in text_blocks(path, options.encoding, SAMPLE_BYTES):
@@ -55,6 +54,8 @@ def file_table(path: Path, options: Options) -> Table | None:
     if SAVED.match(top[: 1 << 16]):
         raise EventlabError(f"{path.name} is a saved result. Only `compare` and `fit` take one.")
     if re.match(rb'\s*(.*\n){0,3}[ \t]*\{[ \t]*"[^"\n]*"\s*:', top) and top.lstrip()[:1] != b"[":
+        from eventlab.reading.json_lines import json_table
+
         return json_table(path, top, options)
     if re.match(
         rb'\s*(\[\s*[{\[]|\{\s*"|<(\?xml|!DOCTYPE|html)|\*[Vv]ertices|%%Matrix|graph\s*\[)', top
@@ -63,7 +64,7 @@ def file_table(path: Path, options: Options) -> Table | None:
             f"{path.name} is a document or a graph file, not a table of events. "
             "Save it as CSV, or as JSON Lines with one object to a line."
         )
-    return text_table(path, top, options)
+    return texts.sniffed(path, top)
 
 
 def _sliced_table(
@@ -136,7 +137,8 @@ def _column(cells: Any) -> pl.Series:
         with suppress(TypeError, ValueError, NotImplementedError, pl.exceptions.PolarsError):
             return pl.Series(pl.from_pandas(cells) if hasattr(cells, "iloc") else cells)
     cells = list(cells)
-    if set(map(type, cells)) - {type(None)} in ({int}, {float}):
+    some = set(map(type, cells[:20]))
+    if str not in some and set(map(type, cells)) - {type(None)} in ({int}, {float}):
         with suppress(TypeError, OverflowError):
             return pl.Series(cells)
     return text_cells(cells)

@@ -5,11 +5,8 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from contextvars import copy_context
 from dataclasses import replace
-from functools import partial
 from itertools import chain, dropwhile
 from typing import Any
 
@@ -22,11 +19,13 @@ from eventlab.reading.content import Content
 from eventlab.reading.dates import ISO
 from eventlab.reading.entries import Entries, Growing
 from eventlab.reading.ids import Ids
+from eventlab.reading.joining import joined_batches
 from eventlab.reading.options import Options
+from eventlab.reading.overlapping import ahead
 from eventlab.reading.table import Batch, Hints, Table, as_text
 from eventlab.reading.times import Clock, Reread
 from eventlab.reading.where import parse_conditions
-from eventlab.runtime.threads import checkpoint, result_of, thread_count
+from eventlab.runtime.threads import checkpoint
 
 
 class Gathering:
@@ -69,7 +68,11 @@ class Gathering:
         self.stopped_early = False
         stores: dict[str, Growing] = {}
         wanted = self._events_wanted()
-        with closing(_ahead(self._batches(tables))) as batches:
+        numbered = self._batches(tables)
+        # --head reads no more than it must, and saved groups are numbered within their table.
+        if wanted == math.inf and not self.has_saved_groups:
+            numbered = joined_batches(numbered)
+        with closing(ahead(numbered)) as batches:
             for batch, table_number in batches:
                 checkpoint()
                 if wanted <= 0:
@@ -214,16 +217,3 @@ class Gathering:
 def _holds_integers(sample: pl.Series) -> bool:
     text = as_text(sample.head(1000)).drop_nulls()
     return sample.dtype == pl.String and not text.cast(pl.Int64, strict=False).has_nulls()
-
-
-def _ahead(items: Iterator[Any]) -> Any:
-    """The same items, each made on another thread while the one before it is used."""
-    if thread_count() == 1:
-        yield from items
-        return
-    fetch = partial(copy_context().run, lambda: next(items, None))
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(fetch)
-        while (item := result_of(coming)) is not None:
-            coming = pool.submit(fetch)
-            yield item

@@ -26,6 +26,8 @@ SMALL = 1 << 24
 
 _FLOAT = r"^(-?(?:0|[1-9]\d*))(?:\.0+|,00?)$"
 _SCIENTIFIC = r"^-?\d(?:[.,]\d+)?[eE]\+\d\d$"
+# Anchored, so that a long id of other text is passed over at its first letter.
+_ROUNDED = r"^\s*-?(?:[0-9.,]+[eE]\+[0-9]{2}|[0-9]{16,}[.,]0+)\s*$"
 _FRACTION = r"^-?\d+\.\d*[1-9]\d*$"
 
 
@@ -173,6 +175,14 @@ def _as_integers(text: pl.Series) -> pl.Series:
     return integers.set(integers.cast(pl.String).ne_missing(text), None)
 
 
+def integers_if_all(text: pl.Series) -> pl.Series:
+    """Integers, if each text is one as it is printed; or else the text."""
+    if text.dtype != pl.String:
+        return text
+    integers = _as_integers(text)
+    return integers if integers.null_count() == text.null_count() else text
+
+
 def whole_floats(text: pl.Series) -> pl.Series:
     """Whole numbers that were saved as floats, spelled as integers. Other text stays.
 
@@ -221,7 +231,7 @@ def _integers_or_text(values: pl.Series, place: Place) -> pl.Series:
 
 
 def _refuse_rounded(labels: pl.Series, place: Place) -> None:
-    suspects = labels.str.contains(r"\d[eE]\+\d\d\s*$|\d{16}[.,]0+\s*$").arg_true()
+    suspects = labels.str.contains(_ROUNDED).arg_true()
     if not len(suspects):
         return
     text = labels.gather(suspects).str.strip_chars()

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import Any
 
 from eventlab.errors import EventlabError
 from eventlab.log import EventLog
-from eventlab.reading.delimited import described_table
+from eventlab.reading.delimited import TextTables
 from eventlab.reading.files import files_in, find_paths
 from eventlab.reading.formats import file_table, log_table, memory_table
 from eventlab.reading.options import LAYOUT_OPTIONS, Options
 from eventlab.reading.plugin import Reader, Rows, TextFile, choose_reader
 from eventlab.reading.table import Batch, Table
 from eventlab.reading.where import parse_conditions
+from eventlab.runtime.progress import Task, task
 
 
 class Input:
@@ -43,20 +44,29 @@ class Input:
             raise EventlabError("A reader reads files. Give a path, or leave reader out.")
 
     def tables(self) -> Iterator[Table]:
+        texts = TextTables(self._options)
         if not self._paths:
             yield memory_table(self._log)
-        elif self.reader:
-            yield from self._from_reader(self.reader)
-        else:
-            yield from filter(None, (file_table(file, self._options) for file in self.files))
+            return
+        several = len(self.files) > 1
+        # A file shows its own progress, but many small ones need a count.
+        with task(f"Reading {self.name}") if several else nullcontext(Task("")) as progress:
+            if self.reader:
+                yield from self._from_reader(self.reader, texts)
+                return
+            progress.total = len(self.files)
+            for file in self.files:
+                if table := file_table(file, self._options, texts):
+                    yield table
+                progress.advance()
 
-    def _from_reader(self, reader: Reader) -> Iterator[Table]:
+    def _from_reader(self, reader: Reader, texts: TextTables) -> Iterator[Table]:
         seen: set[Path] = set()
         for path in self._paths:
             try:
                 for part in reader.tables(path):
                     if isinstance(part, TextFile):
-                        yield described_table(part, self._options)
+                        yield texts.described(part)
                         continue
                     rows = part if isinstance(part, Rows) else Rows(part)
                     # A glob may match each of the files that a reader takes together.
@@ -85,7 +95,12 @@ def _rows_table(rows: Rows, name: str) -> Table:
 
 def applicable(log: Any, options: Options) -> tuple[dict[str, Any], list[str]]:
     """The options that a log in eventlab's own schema can use, and the selections it cannot."""
-    table = log_table(log) if isinstance(log, EventLog) else file_table(Path(log), Options())
+    plain = Options()
+    table = (
+        log_table(log)
+        if isinstance(log, EventLog)
+        else file_table(Path(log), plain, TextTables(plain))
+    )
     kept = {name: value for name, value in options.given().items() if name not in LAYOUT_OPTIONS}
     if table is None or not len(table.sample):
         return {}, []

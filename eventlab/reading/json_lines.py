@@ -1,72 +1,145 @@
-"""JSON Lines as a table."""
+"""JSON Lines as a table. A nested field is a column such as "user.id".
+
+Each block goes to `plain_rows` if its lines differ only in their values, and otherwise to msgspec.
+"""
 
 from __future__ import annotations
 
 import json
 import re
+import sys
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import polars as pl
 
-from eventlab.reading.files import decode, text_blocks
+from eventlab.errors import EventlabError
+from eventlab.reading.decoding import Decoder
+from eventlab.reading.files import text_blocks
+from eventlab.reading.ids import integers_if_all
 from eventlab.reading.options import Options
-from eventlab.reading.records import parse_lines
 from eventlab.reading.table import Batch, Hints, Table, text_cells
+
+#: The keys that lead to a value, from the outside in.
+Keys = tuple[str, ...]
+#: The ways to each column. Some records may nest a field, and others have a dot in its key.
+Fields = dict[str, list[Keys]]
+
+# Keys are matched too, so that nothing inside one is taken for a value.
+_CELL = re.compile(rb'"[^"]*"\s*:|"(?P<text>[^"]*)"|(?<=[:\s])(?P<integer>\d+)(?=\s*[,}])')
 
 
 def json_table(path: Path, top: bytes, options: Options) -> Table:
-    """JSON Lines. A nested field is a column such as "user.id"."""
-
-    def frame_of(block: bytes, line: int, columns: Collection[str] | None) -> pl.DataFrame:
-        # Numbers stay as they are spelled, so that no id or time loses a digit.
-        records = [dict(_flat(each)) for _, each in parse_lines(block, path, line, verbatim=True)]
-        names = columns or dict.fromkeys(name for record in records for name in record)
-        return pl.DataFrame(
-            {name: text_cells([each.get(name) for each in records]) for name in names}
-        )
-
-    sample = frame_of(top, 1, None)
-    numeric = {
-        name for name, value in next(parse_lines(top, path, 1))[1].items() if type(value) is int
-    }
-
-    def quickly(
-        block: bytes, line: int, needed: Collection[str], hints: Hints
-    ) -> pl.DataFrame | None:
-        if any("." in name or sample[name].dtype != pl.String for name in needed):
-            return None
-        # polars is strict about an integer, but rounds a long decimal that it is to give as text.
-        for whole in ([name for name in hints if name in numeric], []):
-            keys = "|".join(re.escape(json.dumps(name)) for name in needed if name not in whole)
-            rounded = rf"({keys})\s*:\s*-?([\d.]{{18}}|[\d.]+[eE])"
-            if keys and pl.Series([decode(block, path, line)]).str.contains(rounded).item():
-                return None
-            schema = {name: pl.Int64 if name in whole else pl.String for name in needed}
-            with suppress(pl.exceptions.PolarsError):
-                return pl.read_ndjson(block, schema=schema)
-        return None
+    fields: Fields = {}
+    for keys in _leaves(Decoder(dict, verbatim=True).lines(top, path.name, 1)[0]):
+        fields.setdefault(".".join(keys), []).append(keys)
 
     def batches(needed: Collection[str], hints: Hints) -> Iterator[Batch]:
+        parser = _Parser(path.name, {name: fields[name] for name in needed}, hints)
         for line, block in text_blocks(path, options.encoding):
-            frame = quickly(block, line, needed, hints)
-            frame = frame_of(block, line, needed) if frame is None else frame
-            yield Batch(frame, partial(_place, path, block, line))
+            yield parser.batch(block, line)
 
-    return Table(path.name, sample.columns, lambda: sample, batches)
+    def first_rows() -> pl.DataFrame:
+        return _Parser(path.name, fields, {}).batch(top, 1).frame
 
-
-def _place(path: Path, block: bytes, line: int, row: int) -> str:
-    filled = [at for at, text in enumerate(block.split(b"\n")) if text.strip()]
-    return f"{path.name}, line {line + filled[row]}"
+    return Table(path.name, list(fields), first_rows, batches)
 
 
-def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in record.items():
-        if isinstance(value, dict):
-            yield from _flat(value, f"{prefix}{name}.")
+def _leaves(records: list[dict[str, Any]]) -> Iterator[Keys]:
+    for key in dict.fromkeys(chain.from_iterable(records)):
+        values = [each[key] for each in records if key in each]
+        inner = [each for each in values if type(each) is dict]
+        if len(inner) < len(values):
+            yield (key,)
+        yield from ((key, *rest) for rest in _leaves(inner))
+
+
+class _Parser:
+    def __init__(self, name: str, fields: Fields, hints: Hints) -> None:
+        self.name, self.fields, self.hints = name, fields, hints
+        self.decoder = _decoder(tuple(chain.from_iterable(fields.values())))
+
+    def batch(self, block: bytes, line: int) -> Batch:
+        # The first block shows how times are spelled, and spares a short log the compiler.
+        frame = self._plainly(block) if line > 1 else None
+        if frame is None:
+            records, lines = self.decoder.lines(block, self.name, line)
+            frame = pl.DataFrame({name: self._column(records, name) for name in self.fields})
         else:
-            yield prefix + name, value
+            lines = range(line, line + len(frame))
+        return Batch(frame, lambda row: f"{self.name}, line {lines[row]}")
+
+    def _column(self, records: list[Any], name: str) -> pl.Series:
+        values, *others = (_values(records, keys) for keys in self.fields[name])
+        for other in others:
+            values = [two if one is None else one for one, two in zip(values, other, strict=True)]
+        kinds, wants_integers = set(map(type, values)), self.hints.get(name) in ("id", "number")
+        if wants_integers and kinds <= {int, type(None)}:
+            with suppress(TypeError, OverflowError):
+                return pl.Series(values, dtype=pl.Int64)
+        if not kinds <= {int, str, list, type(None)}:  # An object is no cell.
+            values = [each if type(each) in (int, str, list) else _truth(each) for each in values]
+        text = text_cells(values)
+        return integers_if_all(text) if wants_integers else text
+
+    def _plainly(self, block: bytes) -> pl.DataFrame | None:
+        """The rows, if every line is the first with other integers and texts in their places."""
+        if self.fields.keys() - self.hints.keys() or b"\\" in block:
+            return None
+        first = block[: block.index(b"\n") + 1]
+        cells = [each for each in _CELL.finditer(first) if each.lastgroup]
+        edges = [0, *(at for each in cells for at in each.span(each.lastgroup or 0)), len(first)]
+        gaps = [first[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+        # Parsed with its number in each cell, the line says which cell is which field.
+        numbered = gaps[0] + b"".join(b"%d%s" % pair for pair in enumerate(gaps[1:]))
+        try:
+            record = self.decoder.one(numbered, self.name)
+        except EventlabError:
+            return None
+        places = {name: str(_values([record], ways[0])[0]) for name, ways in self.fields.items()}
+        columns = list(map(str, range(len(cells))))
+        if not set(places.values()) <= set(columns):
+            return None
+        hints = {str(at): "id" for at, each in enumerate(cells) if each.lastgroup == "integer"}
+        hints |= {place: self.hints[name] for name, place in places.items()}
+
+        from eventlab.reading.plain_rows import plain_rows
+
+        frame = plain_rows(block, ord('"'), columns, hints, gaps)
+        return frame if frame is None else pl.DataFrame({n: frame[at] for n, at in places.items()})
+
+
+@lru_cache(16)
+def _decoder(wanted: tuple[Keys, ...]) -> Decoder[Any]:
+    return Decoder(_shape(wanted), verbatim=True)
+
+
+def _shape(wanted: Collection[Keys]) -> Any:
+    """A struct of only the wanted fields. Where an object is expected, anything else may come."""
+
+    def under(key: str) -> Any:
+        inner = [keys[1:] for keys in wanted if keys[0] == key and keys[1:]]
+        return _shape(inner) | str | int | float | bool | list | None if inner else Any
+
+    names = {_attribute(keys[0]): keys[0] for keys in wanted}
+    fields = [(name, under(key), None) for name, key in names.items()]
+    return msgspec.defstruct("Record", fields, rename=names, gc=False)
+
+
+def _attribute(key: str) -> str:
+    return f"key_{key.encode().hex()}"
+
+
+def _values(records: list[Any], keys: Keys) -> list[Any]:
+    for key in keys:
+        records = list(map(getattr, records, repeat(sys.intern(_attribute(key))), repeat(None)))
+    return records
+
+
+def _truth(value: Any) -> str | None:
+    return json.dumps(value) if type(value) is bool else None

@@ -23,8 +23,13 @@ _MONTHS = np.arange("1970-01", "2200-02", dtype="datetime64[M]").astype("datetim
 _ONE, _TEN = np.uint64(1), np.uint64(10)
 
 
-def plain_rows(block: bytes, sep: int, columns: Sequence[str], hints: Hints) -> pl.DataFrame | None:
+def plain_rows(
+    block: bytes, sep: int, columns: Sequence[str], hints: Hints, gaps: Sequence[bytes] = ()
+) -> pl.DataFrame | None:
     r"""The hinted columns of ASCII lines without quotes, or None if any cell is not as hinted.
+
+    `gaps` are the bytes before each cell and after the last, where those are not just separators.
+    A cell without a hint still ends at `sep`.
 
     >>> plain_rows(b"7,x,0\n", ord(","), "uwv", {"u": "id", "v": "id"}).rows()
     [(7, 0)]
@@ -33,7 +38,8 @@ def plain_rows(block: bytes, sep: int, columns: Sequence[str], hints: Hints) -> 
     names = [name for name in columns if name in hints]
     values = np.empty((len(names), len(block) // (len(columns) + len(names)) + 1), np.int64)
     months = _MONTHS if kinds.max() > _INTEGER else None
-    if (rows := _parse(np.frombuffer(block, np.uint8), sep, kinds, months, values)) < 0:
+    padded = np.array(gaps, f"S{max(map(len, gaps)) + 1}")[:, None].view(np.uint8) if gaps else None
+    if (rows := _parse(np.frombuffer(block, np.uint8), sep, kinds, months, padded, values)) < 0:
         return None
     series = (pl.Series(name, values[at, :rows]) for at, name in enumerate(names))
     return pl.DataFrame(
@@ -44,7 +50,12 @@ def plain_rows(block: bytes, sep: int, columns: Sequence[str], hints: Hints) -> 
 
 @kernel
 def _parse(
-    text: np.ndarray, sep: int, kinds: np.ndarray, months: np.ndarray | None, values: np.ndarray
+    text: np.ndarray,
+    sep: int,
+    kinds: np.ndarray,
+    months: np.ndarray | None,
+    gaps: np.ndarray | None,
+    values: np.ndarray,
 ) -> int:
     """Fill `values` from text that ends in a newline. Gives the number of rows, or -1.
 
@@ -54,6 +65,10 @@ def _parse(
     while at < len(text):
         filled = 0
         for column in range(len(kinds)):
+            if gaps is not None:
+                at = _past(text, at, gaps, column)
+                if not at:
+                    return -1
             kind, start = kinds[column], at
             if kind == _SKIPPED:
                 while text[at] != sep and text[at] != _NEWLINE:
@@ -75,11 +90,27 @@ def _parse(
                     return -1
                 at += np.uint64(length)
                 filled += 1
-            if text[at] != (sep if column + 1 < len(kinds) else _NEWLINE):
+            if gaps is None:
+                if text[at] != (sep if column + 1 < len(kinds) else _NEWLINE):
+                    return -1
+                at += _ONE
+        if gaps is not None:
+            at = _past(text, at, gaps, len(kinds))
+            if not at:
                 return -1
-            at += _ONE
         row += 1
     return row
+
+
+@kernel
+def _past(text: np.ndarray, at: np.uint64, gaps: np.ndarray, gap: int) -> np.uint64:
+    """Where a gap that starts `at` ends, or 0 if it is not there. Only the last holds a newline."""
+    step = np.uint64(0)
+    while gaps[gap, step]:
+        if text[at + step] != gaps[gap, step]:
+            return np.uint64(0)
+        step += _ONE
+    return at + step
 
 
 @kernel

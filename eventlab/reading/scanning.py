@@ -4,10 +4,7 @@ import re
 
 import numpy as np
 
-from eventlab.reading.files import count_bytes
-
-#: Bytes that are scanned at once, to stay in the processor's cache.
-_CACHED = 1 << 19
+from eventlab.reading.files import CACHED, count_bytes
 
 _NEWLINE, _SPACE, _QUOTE, _MINUS, _ZERO, _NINE = b'\n "-09'
 
@@ -55,8 +52,8 @@ def integers_are_plain(block: bytes, sep: int) -> bool:
     [True, False, False]
     """
     text, found = np.frombuffer(block, np.uint8), [np.zeros(1, np.int64)]
-    for at in range(0, len(text), _CACHED):
-        piece = text[at : at + _CACHED + 1]
+    for at in range(0, len(text), CACHED):
+        piece = text[at : at + CACHED + 1]
         suspect = (piece[:-1] == sep) | (piece[:-1] == _NEWLINE)
         suspect &= piece[1:] <= _ZERO
         found.append(at + 1 + np.flatnonzero(suspect))

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 #: Rows of a typed table that are looked at to find its layout, and that are read at once.
@@ -103,29 +106,46 @@ def as_text(values: pl.Series) -> pl.Series:
 def text_cells(values: Sequence[Any]) -> pl.Series:
     """Python values of any kinds as text, or as lists of text if any is a list."""
 
+    def is_list(value: Any) -> bool:
+        return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
+
+    kinds = set(map(type, values))
+    if kinds <= {str, int, type(None)}:
+        return _spelled(values, kinds)
+    examples = dict(zip(map(type, values), values, strict=True))
+    if not (listed := {kind for kind, value in examples.items() if is_list(value)}):
+        return _spelled(values, kinds)
+    lists = [each if type(each) in listed else () if each is None else [each] for each in values]
+    items = list(chain.from_iterable(lists))
+    return lists_of(_spelled(items, set(map(type, items))), list(map(len, lists)))
+
+
+def _spelled(values: Sequence[Any], kinds: set[type]) -> pl.Series:
     def text(value: Any) -> str | None:
         if value is None or isinstance(value, str):
             return value
         return None if str(value) in ("nan", "NaT", "<NA>") else str(value)
 
-    def is_list(value: Any) -> bool:
-        return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
-
-    def join(items: Any) -> str | None:
-        try:
-            return "\0".join(items) or None
-        except TypeError:
-            return "\0".join(text(each) or "" for each in items) or None
-
-    kinds = dict(zip(map(type, values), values, strict=True))
-    if kinds.keys() <= {str, type(None)}:
+    if kinds <= {str, type(None)}:
         return pl.Series(values, dtype=pl.String)
-    lists = {kind for kind, value in kinds.items() if is_list(value)}
-    if not lists:
-        return pl.Series(list(map(text, values)), dtype=pl.String)
-    # One text a row is built many times faster than one list a row.
-    joined = [join(value if type(value) in lists else [value]) for value in values]
-    return pl.Series(joined, dtype=pl.String).str.split("\0")
+    if kinds <= {int, type(None)}:
+        with suppress(TypeError, OverflowError):
+            return pl.Series(values, dtype=pl.Int64).cast(pl.String)
+    return pl.Series(list(map(text, values)), dtype=pl.String)
+
+
+def lists_of(items: pl.Series, sizes: Sequence[int] | np.ndarray) -> pl.Series:
+    """Consecutive lists of these sizes. One of none is null.
+
+    >>> lists_of(pl.Series([7, 8, 9]), [2, 0, 1]).to_list()
+    [[7, 8], None, [9]]
+    """
+    sizes = np.asarray(sizes, np.int64)
+    rows = pl.DataFrame({"row": np.repeat(np.arange(len(sizes)), sizes), "item": items})
+    lists = rows.set_sorted("row").group_by("row", maintain_order=True).agg("item")["item"]
+    if len(lists) == len(sizes):
+        return lists
+    return lists.gather(pl.Series(np.cumsum(sizes > 0) - 1).set(pl.Series(sizes == 0), None))
 
 
 def shown(value: object) -> str:

@@ -91,10 +91,13 @@ class Clock:
             return self._read_text(values, place)
         kind = pl.Float64 if values.dtype.is_float() else pl.Int64
         times = values.cast(kind, strict=False)
-        unfit = times.is_infinite() if kind == pl.Float64 else times.is_null() ^ values.is_null()
-        if (kind == pl.Float64 or values.dtype != kind) and unfit.any():
-            row = unfit.arg_true()[0]
-            raise EventlabError(self._unreadable(values[row], place(row)))
+        if kind == pl.Float64 or times.null_count() > values.null_count():
+            unfit = (
+                times.is_infinite() if kind == pl.Float64 else times.is_null() ^ values.is_null()
+            )
+            if unfit.any():
+                row = unfit.arg_true()[0]
+                raise EventlabError(self._unreadable(values[row], place(row)))
         return self._settle(times.fill_nan(None) if kind == pl.Float64 else times, kind, place)
 
     def _read_text(self, values: pl.Series, place: Place) -> pl.Series:

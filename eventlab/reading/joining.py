@@ -1,0 +1,45 @@
+"""Joining the batches of small tables, since each batch has a cost whatever its size."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+
+import polars as pl
+
+from eventlab.reading.table import Batch
+
+_ENOUGH_ROWS = 1 << 16
+#: A batch may hold on to a block of text, to say where its rows are.
+_MOST_PARTS = 64
+
+
+def joined_batches(numbered: Iterable[tuple[Batch, int]]) -> Iterator[tuple[Batch, int]]:
+    """The same rows in fewer batches. Each comes with the number of its last table."""
+    parts: list[Batch] = []
+    rows, last = 0, -1
+    for batch, table in numbered:
+        if parts and (table == last or batch.frame.dtypes != parts[0].frame.dtypes):
+            yield _joined(parts), last
+            parts, rows = [], 0
+        parts.append(batch)
+        rows, last = rows + len(batch.frame), table
+        if rows >= _ENOUGH_ROWS or len(parts) == _MOST_PARTS:
+            yield _joined(parts), last
+            parts, rows = [], 0
+    if parts:
+        yield _joined(parts), last
+
+
+def _joined(parts: list[Batch]) -> Batch:
+    if len(parts) == 1:
+        return parts[0]
+    starts = [0, *accumulate(len(each.frame) for each in parts)]
+    places = [each.place for each in parts]
+
+    def place(row: int) -> str:
+        part = bisect_right(starts, row) - 1
+        return places[part](row - starts[part])
+
+    return Batch(pl.concat([each.frame for each in parts], rechunk=True), place)

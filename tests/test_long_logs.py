@@ -21,10 +21,25 @@ def constant(value, length=FAR + 10):
 
 def test_edges_count_and_date_events_past_two_to_the_32():
     table, first, weight = np.zeros((4, 3), np.int32), np.zeros(1, int), np.array([FAR])
-    count = edges._number(
-        constant(0), constant(1), FAR, FAR + 1, table, 0, constant(0), first, weight
-    )
+    source, target, of_event = np.array([[0], [1], [0]], np.int32)
+    count = edges._number(source, target, FAR, table, 0, of_event, first, weight)
     assert (count, first[0], weight[0]) == (1, FAR, FAR + 1)
+
+
+def test_edges_that_outgrow_the_foreseen_room_are_numbered_all_the_same(monkeypatch):
+    log = random_log(0, 500, 100)
+    expected = edges.number_edges(log.source, log.target)
+    monkeypatch.setattr(edges, "_likely_most_edges", lambda *ends: 3)
+    np.testing.assert_equal(edges.number_edges(log.source, log.target), expected)
+    monkeypatch.setattr(edges, "MOST_EDGES", len(expected.first) - 1)
+    with pytest.raises(eventlab.EventlabError, match="at most"):
+        edges.number_edges(log.source, log.target)
+
+
+@pytest.mark.parametrize("count", [50_000, 300_000])
+def test_the_room_for_edges_is_a_little_over_their_number(count):
+    source = np.arange(10**6, dtype=np.int32) % count
+    assert count < edges._likely_most_edges(source, source + 1) < 1.25 * count
 
 
 def test_closure_counts_past_two_to_the_32():

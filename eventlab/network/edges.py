@@ -1,17 +1,19 @@
-"""Giving each event its edge, in one pass over the log."""
+"""Giving each event its edge."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from eventlab.errors import EventlabError
 from eventlab.runtime.kernels import kernel, prefetch
-from eventlab.runtime.memory import event_array, extended
+from eventlab.runtime.memory import event_array
 from eventlab.runtime.progress import spans
 
 MOST_EDGES = np.iinfo(np.int32).max - 1
 _SPAN = 1 << 16
 _LOOK_AHEAD = 32
+#: The count of edges is foreseen to within about 1/√_BINS.
+_BINS = 1 << 12
 
 
 class Edges(NamedTuple):
@@ -35,51 +37,57 @@ def number_edges(source: np.ndarray, target: np.ndarray) -> Edges:
     ([0, 1, 0], [2, 1])
     """
     of_event = event_array(len(source), np.int32)
-    table = np.zeros((0, 3), np.int32)
-    first, weight = np.zeros(0, np.int64), np.zeros(0, np.int64)
-    count = 0
-    for start, stop in spans(len(source), "Finding edges", _SPAN):
-        if (needed := count + stop - start) > len(first):
-            if needed > MOST_EDGES:
-                raise EventlabError(f"A log may have at most {MOST_EDGES:,} edges. Use --head.")
-            # Room for the edges that this pace leads to saves moving the table again and again.
-            expected = min(count * len(source) // max(start, 1), 6 * count, MOST_EDGES)
-            table = _larger_table(table, max(needed, expected))
-            room = min(len(table) * 3 // 4, len(source), MOST_EDGES)
-            first, weight = extended(first[:count], room), extended(weight[:count], room)
-        count = _number(source, target, start, stop, table, count, of_event, first, weight)
-    first, weight = first[:count], weight[:count]
+    # Growing the table on the way would take as long as filling it.
+    room = _likely_most_edges(source, target)
+    while not (found := _number_within(source, target, of_event, min(room, MOST_EDGES))):
+        if room >= MOST_EDGES:
+            raise EventlabError(f"A log may have at most {MOST_EDGES:,} edges. Use --head.")
+        room *= 2
+    first, weight = found
     return Edges(of_event, first, source[first], target[first], weight)
 
 
-def _larger_table(table: np.ndarray, edges: int) -> np.ndarray:
-    """An open-addressing table that stays under 3/4 full with `edges` entries.
+def _likely_most_edges(source: np.ndarray, target: np.ndarray) -> int:
+    """A little over the number of edges, from the least hash in each bin: with n distinct pairs
+    in a bin, that lies about 1/n of the way up."""
+    if len(source) <= _SPAN:
+        return len(source)
+    least = np.full(_BINS, 2**32, np.uint64)
+    for start, stop in spans(len(source), "Counting edges"):
+        _note_least(source[start:stop], target[start:stop], least)
+    return min(len(source), int(1.1 * _BINS * 2**32 / max(1, least.mean())))
 
-    A row is (low end, high end, edge). The high end is never 0, so 0 there marks a free row.
-    """
-    larger = np.zeros((1 << (edges * 4 // 3 + 1).bit_length(), 3), np.int32)
-    for start, stop in spans(len(table), "Making room for edges", 1 << 23):
-        _move(table[start:stop], larger)
-    return larger
+
+def _number_within(
+    source: np.ndarray, target: np.ndarray, of_event: np.ndarray, room: int
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """Fill in `of_event`. Give each edge's first event and weight, unless they outgrow `room`."""
+    # By open addressing, a row is (low end, high end, edge). A high end of 0 marks a free row.
+    table = np.zeros((min(room * 7 // 4 + 2, 2**32), 3), np.int32)
+    first, weight = np.empty(room, np.int64), np.zeros(room, np.int64)
+    count = 0
+    for start, stop in spans(len(source), "Finding edges", _SPAN):
+        ends = source[start:stop], target[start:stop]
+        count = _number(*ends, start, table, count, of_event[start:stop], first, weight)
+        if count > room:
+            return None
+    return first[:count], weight[:count]
 
 
 @kernel
-def _home(low: int, high: int, rows: int) -> int:
-    # The top bits of a multiplicative hash: rows keep their order in a larger table, so moving
-    # them reads and writes in sequence.
-    mixed = (np.uint64(low) << np.uint64(32) | np.uint64(high)) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ mixed >> np.uint64(32)) * np.uint64(0xD6E8FEB86659FD93)
-    return int(np.int64((mixed >> np.uint64(32)) * np.uint64(rows) >> np.uint64(32)))
+def _hash(one: int, other: int) -> Any:
+    pair = np.uint64(min(one, other) << 32 | max(one, other))
+    mixed = pair * np.uint64(0x9E3779B97F4A7C15)
+    return (mixed ^ mixed >> np.uint64(32)) * np.uint64(0xD6E8FEB86659FD93)
 
 
 @kernel
-def _move(old: np.ndarray, table: np.ndarray) -> None:
-    for each in range(len(old)):
-        if old[each, 1]:
-            row = _home(old[each, 0], old[each, 1], len(table))
-            while table[row, 1]:
-                row = (row + 1) & (len(table) - 1)
-            table[row, 0], table[row, 1], table[row, 2] = old[each, 0], old[each, 1], old[each, 2]
+def _note_least(source: np.ndarray, target: np.ndarray, least: np.ndarray) -> None:
+    for event in range(len(source)):
+        mixed = _hash(source[event], target[event])
+        place, value = (mixed >> np.uint64(20)) % np.uint64(_BINS), mixed >> np.uint64(32)
+        if value < least[place]:
+            least[place] = value
 
 
 @kernel
@@ -87,7 +95,6 @@ def _number(
     source: np.ndarray,
     target: np.ndarray,
     start: int,
-    stop: int,
     table: np.ndarray,
     count: int,
     of_event: np.ndarray,
@@ -95,22 +102,25 @@ def _number(
     weight: np.ndarray,
 ) -> int:
     # Each event's home row is found first, so that it can be fetched well before it is needed.
-    for event in range(start, stop):
-        low, high = min(source[event], target[event]), max(source[event], target[event])
-        of_event[event] = _home(low, high, len(table))
-    for event in range(start, stop):
-        ahead = 3 * np.int64(np.uint32(of_event[min(event + _LOOK_AHEAD, stop - 1)]))
+    rows, last = np.uint64(len(table)), len(source) - 1
+    for event in range(len(source)):
+        mixed = _hash(source[event], target[event]) >> np.uint64(32)
+        of_event[event] = mixed * rows >> np.uint64(32)
+    for event in range(len(source)):
+        ahead = 3 * np.int64(np.uint32(of_event[np.uint64(min(event + _LOOK_AHEAD, last))]))
         prefetch(table, ahead)
         prefetch(table, ahead + 8)
         low, high = min(source[event], target[event]), max(source[event], target[event])
         row = np.uint32(of_event[event])
         while table[row, 1] and (table[row, 0] != low or table[row, 1] != high):
-            row = np.uint32((row + 1) & (len(table) - 1))
+            row = np.uint32(row + 1 if row + 1 < len(table) else 0)
         if not table[row, 1]:
+            if count == len(first):
+                return count + 1
             table[row, 0], table[row, 1], table[row, 2] = low, high, count
-            first[count] = event
+            first[count] = start + event
             count += 1
         of_event[event] = table[row, 2]
-    for edge in of_event[start:stop]:
+    for edge in of_event:
         weight[np.uint32(edge)] += 1
     return count

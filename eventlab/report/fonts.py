@@ -27,7 +27,8 @@ _LETTERS = frozenset(string.printable + "αβγδκνρσφΠõ⁻⁰¹²³⁴�
 @contextmanager
 def trimmed_font() -> Iterator[Path]:
     """A scratch file of the font, with the usual letters and their kerning and ligatures."""
-    options = subset.Options(glyph_names=True, recommended_glyphs=True)
+    # Matplotlib 3.10 kerns from the legacy table alone.
+    options = subset.Options(glyph_names=True, recommended_glyphs=True, legacy_kern=True)
     options.drop_tables += ["FFTM", "MATH"]
     with house_style():
         whole = font_manager.findfont(font_manager.FontProperties())

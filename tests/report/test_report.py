@@ -50,6 +50,18 @@ def typed(log):
 
 
 @pytest.fixture(scope="module")
+def typed_files(typed, tmp_path_factory):
+    """A scratch folder, and the files exported to a new one two levels below it."""
+    root = tmp_path_factory.mktemp("typed")
+    return root, typed.export(root / "a" / "b", threads=1)
+
+
+@pytest.fixture(scope="module")
+def typed_page(typed_files):
+    return typed_files[0] / "a" / "b" / "report.html"
+
+
+@pytest.fixture(scope="module")
 def banded(log):
     return eventlab.measure(log, only="growth,clustering", null="times")
 
@@ -84,7 +96,7 @@ class Page(HTMLParser):
 
 
 def page_of(result, tmp_path):
-    result.report(tmp_path / "page.html")
+    result.report(tmp_path / "page.html", threads=1)
     return Page((tmp_path / "page.html").read_text("utf-8"))
 
 
@@ -144,8 +156,8 @@ def test_no_label_or_legend_is_cut_off(everything):
             assert min(left, bottom, width - right, height - top) > -0.02, panel.name
 
 
-def test_users_text_stays_text(typed, tmp_path):
-    page = page_of(typed, tmp_path)
+def test_users_text_stays_text(typed, typed_page):
+    page = Page(typed_page.read_text("utf-8"))
     assert "script" not in page.tags
     assert f"Measurements of {ODD}" in page.text
     assert {ODD, FORMULA} <= set(page.drawn)
@@ -167,10 +179,10 @@ def test_a_page_is_small_however_long_the_curves(tmp_path):
     assert np.ptp(np.log(kept), axis=0) == pytest.approx(np.ptp(np.log([x, y]), axis=1), rel=0.05)
 
 
-def test_an_export_is_whole_safe_and_repeatable(typed, tmp_path):
-    files = typed.export(tmp_path / "a" / "b")
-    assert sorted(files) == sorted(each for each in tmp_path.rglob("*") if each.is_file())
-    assert {each.parent for each in files} == {tmp_path / "a" / "b"}
+def test_an_export_is_whole_safe_and_repeatable(typed, typed_files, tmp_path):
+    root, files = typed_files
+    assert sorted(files) == sorted(each for each in root.rglob("*") if each.is_file())
+    assert {each.parent for each in files} == {root / "a" / "b"}
     names = {each.name for each in files}
     assert {"result.json", "report.html", "taylor.law.csv", "taylor.law.pdf"} <= names
     with (files[0].parent / "types.estimates.csv").open(encoding="utf-8") as file:
@@ -250,8 +262,8 @@ def test_a_tiny_log_can_be_reported(log, tmp_path, events):
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
 @pytest.mark.parametrize("width", [360, 1200])
-def test_a_browser_shows_the_figures_within_the_screen(typed, tmp_path, width):
-    typed.report(tmp_path / "page.html")
+def test_a_browser_shows_the_figures_within_the_screen(typed, typed_page, tmp_path, width):
+    shutil.copy(typed_page, tmp_path / "page.html")
     # The page allows no script, and a window cannot be as narrow as a phone: a frame solves both.
     (tmp_path / "probe.html").write_text(
         f"""<iframe src="page.html" width="{width}" height="600" onload="

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ import polars as pl
 
 from eventlab.errors import EventlabError
 from eventlab.runtime.files import PathLike, check_output, whole_file
+from eventlab.runtime.progress import spans, task
 from eventlab.text import FORMULA
 
 if TYPE_CHECKING:
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 _FORMATS = (".parquet", ".xlsx", ".csv")
 _SHEET_ROWS = 1_048_575
 _CELL_CHARACTERS = 32_767
+#: Rows between two signs of progress, and two chances for Ctrl-C.
+_CSV_SPAN, _SHEET_SPAN = 1 << 18, 1 << 10
 _EPOCH = datetime(2000, 1, 1)
 
 
@@ -31,7 +35,18 @@ def node_table(result: Result, path: PathLike | None = None) -> pd.DataFrame:
 
     With `path`, the table is also written, as .parquet, .xlsx or .csv.
     """
-    network = _network_of(result)
+    return make_table(node_columns, result, path).to_pandas()
+
+
+def edge_table(result: Result, path: PathLike | None = None) -> pd.DataFrame:
+    """A row for each edge: its first event's ends, its weight, and what was measured of it.
+
+    With `path`, the table is also written, as .parquet, .xlsx or .csv.
+    """
+    return make_table(edge_columns, result, path).to_pandas()
+
+
+def node_columns(result: Result, network: Network) -> dict[str, Any]:
     log = network.log
     columns = {
         "id": log.ids,
@@ -46,15 +61,10 @@ def node_table(result: Result, path: PathLike | None = None) -> pd.DataFrame:
         columns |= {"out_degree": network.out_degree, "in_degree": network.in_degree}
     for measurement in result.values():
         columns |= measurement.per_node
-    return _deliver(columns, path, log.origin.files)
+    return columns
 
 
-def edge_table(result: Result, path: PathLike | None = None) -> pd.DataFrame:
-    """A row for each edge: its first event's ends, its weight, and what was measured of it.
-
-    With `path`, the table is also written, as .parquet, .xlsx or .csv.
-    """
-    network = _network_of(result)
+def edge_columns(result: Result, network: Network) -> dict[str, Any]:
     log, edges, ids = network.log, network.edges, network.log.ids
     columns = {
         "source": ids.gather(edges.source),
@@ -68,7 +78,7 @@ def edge_table(result: Result, path: PathLike | None = None) -> pd.DataFrame:
         columns["type"] = pl.Series(log.type_names).gather(log.type[edges.first])
     for measurement in result.values():
         columns |= measurement.per_edge
-    return _deliver(columns, path, log.origin.files)
+    return columns
 
 
 def check_table_path(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
@@ -79,22 +89,20 @@ def check_table_path(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     check_output(path, inputs)
 
 
-def _network_of(result: Result) -> Network:
+def make_table(
+    columns_of: Callable[[Result, Network], dict[str, Any]], result: Result, path: PathLike | None
+) -> pl.DataFrame:
     if result.network is None:
         raise EventlabError("A saved result holds no ids. Measure the log again for its tables.")
-    return result.network
-
-
-def _deliver(
-    columns: dict[str, Any], path: PathLike | None, inputs: Iterable[Path]
-) -> pd.DataFrame:
-    table = pl.DataFrame([_series(values).alias(name) for name, values in columns.items()])
+    with task("Making the table"):
+        columns = columns_of(result, result.network)
+        table = pl.DataFrame([_series(values).alias(name) for name, values in columns.items()])
     if path is not None:
-        check_table_path(path, inputs)
-        write = {".parquet": pl.DataFrame.write_parquet, ".xlsx": _write_xlsx, ".csv": _write_csv}
+        check_table_path(path, result.input_files)
+        write = {".parquet": _write_parquet, ".xlsx": _write_xlsx, ".csv": _write_csv}
         with whole_file(path) as partial, partial.open("wb") as file:
-            write[Path(path).suffix.lower()](table, file)  # type: ignore[operator]
-    return table.to_pandas()
+            write[Path(path).suffix.lower()](table, file)
+    return table
 
 
 def _series(values: Any) -> pl.Series:
@@ -104,10 +112,21 @@ def _series(values: Any) -> pl.Series:
     return pl.Series(values, nan_to_null=True)
 
 
+def _pieces(table: pl.DataFrame, rows: int) -> Iterator[tuple[int, pl.DataFrame]]:
+    for start, stop in spans(len(table), "Writing the table", rows):
+        yield start, table[start:stop]
+
+
+def _write_parquet(table: pl.DataFrame, file: Any) -> None:
+    with task("Writing the table"):
+        table.write_parquet(file)
+
+
 def _write_csv(table: pl.DataFrame, file: Any) -> None:
     text = pl.col(pl.String)
     guarded = pl.when(text.str.contains(FORMULA)).then("'" + text).otherwise(text)
-    table.with_columns(guarded.name.keep()).write_csv(file)
+    for start, piece in _pieces(table, _CSV_SPAN):
+        piece.with_columns(guarded.name.keep()).write_csv(file, include_header=not start)
 
 
 def _write_xlsx(table: pl.DataFrame, file: Any) -> None:
@@ -119,13 +138,17 @@ def _write_xlsx(table: pl.DataFrame, file: Any) -> None:
             f"A sheet holds {_SHEET_ROWS:,} rows of {_CELL_CHARACTERS:,} characters a cell, and "
             f"this table of {len(table):,} rows does not fit. Write .parquet or .csv."
         )
-    with Workbook(
-        file, {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
-    ) as book:
+    options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
+    with tempfile.TemporaryDirectory(prefix="eventlab-", ignore_cleanup_errors=True) as scratch:
+        # No `with`, which would pack the rows so far even after Ctrl-C.
+        book = Workbook(file, options | {"tmpdir": scratch})
         book.set_properties({"created": _EPOCH})  # The same table gives the same bytes.
         sheet = book.add_worksheet()
         # Left alone, the library turns some text into formulas and links.
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
         sheet.write_row(0, 0, table.columns)
-        for number, row in enumerate(table.iter_rows(), 1):
-            sheet.write_row(number, 0, row)
+        for start, piece in _pieces(table, _SHEET_SPAN):
+            for number, row in enumerate(piece.iter_rows(), start + 1):
+                sheet.write_row(number, 0, row)
+        with task("Packing the sheet"):
+            book.close()

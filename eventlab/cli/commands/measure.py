@@ -63,10 +63,9 @@ def measure(
         "skip": skip or (),
         "settings": assignments("--set", settings),
     }
-    wanted = {"node_table": node_table, "edge_table": edge_table}
-    tables = {name: path for name, path in wanted.items() if path}
+    tables = [path for path in (node_table, edge_table) if path]
     # Every slip is caught before a long log is read.
-    _check_outputs(outputs, list(tables.values()), [log])
+    _check_outputs(outputs, tables, [log])
     make_plan(**choice)
     if null is not None:
         from eventlab import nulls
@@ -77,16 +76,20 @@ def measure(
     with using_threads(threads):
         with showing_progress():
             events = eventlab.read(log, by=by, seed=seed, **reading)
-        _check_outputs(outputs, list(tables.values()), events.origin.files)
+        _check_outputs(outputs, tables, events.origin.files)
         say(*events.origin.remarks)
         with showing_progress():
             result = eventlab.measure(events, seed=seed, **choice)
         say(*result.remarks[len(events.origin.remarks) :])
         outputs.deliver(result, threads)
-        for name, path in tables.items():
-            with showing_progress():
-                getattr(eventlab, name)(result, path)
-            say(f"Wrote {path}")
+        if tables:
+            from eventlab.tables import edge_columns, make_table, node_columns
+
+            for columns, path in ((node_columns, node_table), (edge_columns, edge_table)):
+                if path:
+                    with showing_progress():
+                        make_table(columns, result, path)
+                    say(f"Wrote {path}")
 
 
 def _check_outputs(outputs: Outputs, tables: list[Path], inputs: Sequence[PathLike]) -> None:

@@ -17,6 +17,9 @@ import pytest
 import eventlab
 from eventlab import EventlabError
 from eventlab.fitting import workers
+from eventlab.fitting.durations import Durations
+from eventlab.fitting.simulation import Simulation
+from eventlab.generating import find
 
 BUDGET = 100
 
@@ -89,6 +92,18 @@ def own_workers():
 def test_local_workers(log, answer, cli, threads):
     assert cli("fit", log, "--budget", BUDGET, "--threads", threads, "--json", "-")[1] == answer
     assert not own_workers()
+
+
+def test_runs_like_the_slow_ones_go_first():
+    def run(rho, strategy):
+        return Simulation(None, find("urn"), {"rho": rho, "strategy": strategy}, 0)
+
+    durations = Durations()
+    # The first run also loaded code.
+    for seconds, *parameters in [(9, 1, "fs"), (1, 1, "fs"), (5, 2, "fsw"), (2, 3, "ws")]:
+        durations.record(run(*parameters), seconds)
+    batch = durations.longest_first(run(4, strategy) for strategy in ("fs", "fsw", "ws"))
+    assert [each.parameters["strategy"] for each in batch] == ["fsw", "ws", "fs"]
 
 
 def test_a_local_worker_is_killed(log, answer, tmp_path):

@@ -17,7 +17,7 @@ from eventlab.fitting.store import describe_setup
 from eventlab.fitting.terms import full_plan, parse_terms, without_resampling
 from eventlab.fitting.trials import Goal
 from eventlab.fitting.verdict import ModelFit, judge
-from eventlab.fitting.workers import running
+from eventlab.fitting.workers import head_start, running
 from eventlab.generating import find
 from eventlab.measurement import Estimate
 from eventlab.parameters import parse_count
@@ -75,7 +75,7 @@ def fit(
     spaces, budget = check_request(model, terms, fix, ranges, budget, grid)
     seed = parse_count("--seed", seed, at_least=0)
     events = None if events is None else parse_count("--events", events)
-    with using_threads(threads):
+    with using_threads(threads), head_start(scheduler, executor) as workers:
         reference, events = _sized(as_reference(log, **reading), events)
         chosen = parse_terms(terms, reference.terms)
         plan = full_plan(reference, chosen.observables, settings)
@@ -87,7 +87,7 @@ def fit(
             "terms": chosen.names,
             "search": "grid" if grid else f"budget {budget}",
         }
-        with running(about | describe_setup(setup, spaces), store, scheduler, executor) as run:
+        with running(about | describe_setup(setup, spaces), store, scheduler, workers) as run:
             measured = reference.measured(plan, seed)
             goal, left_out = _goal(reference, measured, chosen.names, events)
             quick = without_resampling(fitted, goal.estimates, reference, measured)

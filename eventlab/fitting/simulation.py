@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -88,10 +89,12 @@ class Outcome:
     estimates: dict[str, Estimate] = field(default_factory=dict)
     events: int = 0
     failure: str | None = None
+    #: How long it took, which is never stored.
+    seconds: float = field(default=0.0, compare=False)
 
     def to_json(self) -> str:
         estimates = {name: each.to_dict() for name, each in self.estimates.items()}
-        return json.dumps(vars(self) | {"estimates": estimates})
+        return json.dumps({"estimates": estimates, "events": self.events, "failure": self.failure})
 
     @classmethod
     def from_json(cls, text: str) -> Outcome:
@@ -107,7 +110,7 @@ def simulate(simulation: Simulation) -> Outcome:
     setup = simulation.setup
     if setup.version != __version__:
         raise EventlabError(f"A worker has eventlab {__version__}, not {setup.version}.")
-    plan = setup.plan()
+    plan, began = setup.plan(), time.perf_counter()
     try:
         with using_threads(1):
             log = simulated_log(setup, simulation.model, simulation.parameters, simulation.seed)
@@ -121,4 +124,4 @@ def simulate(simulation: Simulation) -> Outcome:
         return Outcome(failure=str(error))
     except Exception as error:
         return Outcome(failure=f"{type(error).__name__}: {error}")
-    return Outcome(estimates, network.events)
+    return Outcome(estimates, network.events, seconds=time.perf_counter() - began)

@@ -12,6 +12,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from eventlab.errors import EventlabError
+from eventlab.fitting.durations import Durations
 from eventlab.fitting.simulation import Outcome, Simulation, simulate
 from eventlab.fitting.store import Store, open_store
 from eventlab.runtime.files import PathLike
@@ -131,11 +132,29 @@ def _dask(address: str) -> Iterator[Executor]:
 
 
 @contextmanager
+def head_start(scheduler: str | None, executor: Any) -> Iterator[Any]:
+    """The caller's executor or, with no scheduler either, local workers to give in its place.
+
+    They get ready while the caller does, where there is a core to spare.
+    """
+    if scheduler is not None or executor is not None:
+        yield executor
+        return
+    local = LocalWorkers(thread_count())
+    try:
+        if local.processes.count > 1:
+            local.start()
+        yield local
+    finally:
+        local.processes.stop()
+
+
+@contextmanager
 def running(
     about: Mapping[str, Any],
     store: PathLike | None,
     scheduler: str | None,
-    executor: Executor | None,
+    executor: Executor | LocalWorkers | None,
 ) -> Iterator[Callable[[Sequence[Simulation]], Finished]]:
     """Give a function that runs simulations, or finds them in a store that was made for `about`."""
     if scheduler is not None and executor is not None:
@@ -146,13 +165,11 @@ def running(
         )
         if scheduler is not None:
             executor = stack.enter_context(_dask(scheduler))
-        if executor is None:
-            workers: Workers = (local := LocalWorkers(thread_count()))
-            stack.callback(local.processes.stop)
-            if local.processes.count > 1:  # They get ready while the caller does.
-                local.start()
-        else:
-            workers = Workers(executor)
+        given = stack.enter_context(head_start(None, executor))
+        if isinstance(given, LocalWorkers):
+            stack.callback(given.processes.stop)  # The caller may need their memory next.
+        workers = given if isinstance(given, Workers) else Workers(given)
+        durations = Durations()
 
         def run(simulations: Sequence[Simulation]) -> Finished:
             new = []
@@ -161,7 +178,8 @@ def running(
                     yield simulation, outcome
                 else:
                     new.append(simulation)
-            for simulation, outcome in workers.run(new):
+            for simulation, outcome in workers.run(durations.longest_first(new)):
+                durations.record(simulation, outcome.seconds)
                 if kept:
                     kept.put(simulation, outcome)
                 yield simulation, outcome

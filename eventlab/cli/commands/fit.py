@@ -61,6 +61,7 @@ def fit(
     """Find the parameters with which a model comes closest to a log, and say whether it fits."""
     from eventlab.comparing import as_reference
     from eventlab.fitting import fitting
+    from eventlab.fitting.workers import head_start
     from eventlab.runtime.threads import using_threads
 
     request: dict[str, Any] = {
@@ -73,14 +74,16 @@ def fit(
     }
     outputs.check([log])
     check_store(store, outputs)
-    fitting.check_request(**request)
-    request |= {"events": events, "settings": assignments("--set", settings), "seed": seed}
-    with using_threads(threads):
+    with using_threads(threads), head_start(scheduler, None) as workers:
+        fitting.check_request(**request)
+        request |= {"events": events, "settings": assignments("--set", settings), "seed": seed}
         with showing_progress():
             reference = as_reference(log, seed=seed, **reading)
         outputs.check(reference.files)
         if reference.log:
             say(*reference.log.origin.remarks)
         with showing_progress():
-            result = fitting.fit(reference, store=store, scheduler=scheduler, **request)
+            result = fitting.fit(
+                reference, store=store, scheduler=scheduler, executor=workers, **request
+            )
     outputs.deliver(result, threads)

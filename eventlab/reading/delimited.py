@@ -91,6 +91,8 @@ class _Parser:
     ) -> None:
         self.path, self.dialect, self.remarks = path, dialect, remarks
         self.sep = dialect.sep.encode()
+        header = dialect.header_line.encode()
+        self.header = squeezed(header + b"\n")[:-1] if self.sep == b" " else header
         self.needed = set(needed) & set(dialect.columns)
         self.hints = {name: hints[name] for name in self.needed & hints.keys()}
 
@@ -109,6 +111,8 @@ class _Parser:
             line += len(block) - len(block := block.lstrip(b"\n"))
             if not block:
                 continue
+            if self.dialect.ragged and not number:
+                self._refuse_other_separator(block, line)
             # A log's first block shows how times are spelled, and spares a short log the compiler.
             plain = self._plainly(block) if number or later else None
             frame, rest = self._parse(block, line) if plain is None else (plain, b"")
@@ -134,14 +138,26 @@ class _Parser:
             block = re.sub(rb"\n[#%%](?: %s)?(?=\n)" % prose, b"\n", b"\n" + block)[1:]
         return block
 
+    def _refuse_other_separator(self, block: bytes, line: int) -> None:
+        """Where a reader names the separator, another would leave every row without a target."""
+        one_cell = len(self.dialect.columns) > 1 and self.sep not in block
+        if one_cell and (mark := re.match(rb".*?([,;|\t])", block)):
+            wanted = "spaces" if self.sep == b" " else repr(self.dialect.sep)
+            raise EventlabError(
+                f"{self.path.name}, line {line}: cells are split by {mark[1].decode()!r}, where "
+                f"this layout has {wanted}. Save the file with {wanted}, or give --reader table."
+            )
+
     def _plainly(self, block: bytes) -> pl.DataFrame | None:
-        if not self.hints or self.needed - self.hints.keys() or b'"' in block:
+        if not self.needed or b'"' in block:
             return None
-        if len(self.hints) < len(self.dialect.columns) and not block.isascii():
+        # Where every cell is text, a header that comes again would pass for a row.
+        if not self.hints and self._holds_header(block):
             return None
         from eventlab.reading.plain_rows import plain_rows
 
-        return plain_rows(block, self.sep[0], self.dialect.columns, self.hints)
+        hints = dict.fromkeys(self.needed, "text") | self.hints
+        return plain_rows(block, self.sep[0], self.dialect.columns, hints)
 
     def _parse(self, block: bytes, line: int) -> tuple[pl.DataFrame, bytes]:
         """The block's whole rows, and the text of a last one that is not whole."""
@@ -165,13 +181,14 @@ class _Parser:
                 return frame, rest
         return self._carefully(self._without_headers(block), line)
 
+    def _holds_header(self, block: bytes) -> bool:
+        return bool(self.header) and self.header + b"\n" in block
+
     def _without_headers(self, block: bytes) -> bytes:
         """Blank out the header where it comes again, as it does in files joined end to end."""
-        header = self.dialect.header_line.encode()
-        header = (squeezed(header + b"\n") if self.sep == b" " else header + b"\n")[:-1]
-        if not header or header + b"\n" not in block:
+        if not self._holds_header(block):
             return block
-        again = rb"(?m)^(?:\xef\xbb\xbf)?%s$" % re.escape(header)
+        again = rb"(?m)^(?:\xef\xbb\xbf)?%s$" % re.escape(self.header)
         block, count = re.subn(again, b"", block)
         if count:
             self.remarks.append("Passed over the header where it comes again.")

@@ -18,6 +18,7 @@ from eventlab.reading.dialect import Row, find_header
 from eventlab.reading.files import damaged, first_line, is_workbook, magic, text_blocks
 from eventlab.reading.native import metadata_of, saved_metadata, stored_rows
 from eventlab.reading.options import Options
+from eventlab.reading.overlapping import interruptibly
 from eventlab.reading.table import (
     BATCH_ROWS,
     SAMPLE_ROWS,
@@ -32,13 +33,18 @@ from eventlab.result import SAVED
 from eventlab.runtime.progress import spans, task
 from eventlab.text import counted
 
+_DOCUMENT = re.compile(
+    rb"\s*((//|```).*\n\s*)*"
+    rb'(\[\s*[{\[]|\{\s*"|<(\?xml|!DOCTYPE|html)|\*[Vv]ertices|%%Matrix|graph\s*\[)'
+)
+
 
 def file_table(path: Path, options: Options, texts: TextTables) -> Table | None:
     """The table in a file, or None if it is empty. The content tells the format, not the name."""
     if (start := magic(path)).startswith(b"PAR1"):
         return _parquet_table(path)
     if is_workbook(path, start):
-        return _sheet_table(path, options)
+        return interruptibly(lambda: _sheet_table(path, options))
     top = b""
     for _, block in text_blocks(path, options.encoding, SAMPLE_BYTES):
         top += block
@@ -47,8 +53,9 @@ def file_table(path: Path, options: Options, texts: TextTables) -> Table | None:
     if top[257:262] == b"ustar":
         raise EventlabError(f"{path.name} is a tar archive. Unpack it, and give what it holds.")
     if b"\0" in top:
+        line = top.count(b"\n", 0, top.index(b"\0")) + 1
         raise EventlabError(
-            f"{path.name} is not UTF-8 text, Parquet or a workbook. "
+            f"{path.name} is not UTF-8 text, Parquet or a workbook: line {line} has a zero byte. "
             "If it is a spreadsheet's 'Unicode text', give --encoding utf-16."
         )
     if SAVED.match(top[: 1 << 16]):
@@ -57,9 +64,7 @@ def file_table(path: Path, options: Options, texts: TextTables) -> Table | None:
         from eventlab.reading.json_lines import json_table
 
         return json_table(path, top, options)
-    if re.match(
-        rb'\s*(\[\s*[{\[]|\{\s*"|<(\?xml|!DOCTYPE|html)|\*[Vv]ertices|%%Matrix|graph\s*\[)', top
-    ):
+    if _DOCUMENT.match(top):
         raise EventlabError(
             f"{path.name} is a document or a graph file, not a table of events. "
             "Save it as CSV, or as JSON Lines with one object to a line."
@@ -208,7 +213,7 @@ def _sheet_table(path: Path, options: Options) -> Table | None:
         if not (sheets := [each for each in sheets if each.height]):
             return None
         sheet = max(sheets, key=lambda each: each.height * each.width)
-        text = sheet.to_polars()
+        text = pl.DataFrame(sheet.to_arrow())  # Unlike to_polars, this releases the GIL.
         cells = ([(cell or "").strip() for cell in row] for row in text.head(200).rows())
         rows = [Row(row, at, at + 1) for at, row in enumerate(cells) if any(row)]
         header, first = find_header(rows, text.width, path.name, options)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from eventlab.errors import EventlabError
-from eventlab.reading.entries import Entries, Growing, run_starts
+from eventlab.reading.entries import Entries, run_starts
 from eventlab.runtime import memory
 from eventlab.runtime.kernels import kernel
 from eventlab.runtime.progress import spans
@@ -17,7 +17,7 @@ from eventlab.text import counted, percent
 
 #: The least memory that measuring takes for each edge.
 _BYTES_PER_EDGE = 40
-#: Events made at once. It shapes the random draws, so it is fixed.
+#: Events sampled at once. It shapes the random draws, so it is fixed.
 _CHUNK = 1 << 20
 _WAY_OUT = "Give --links-per-group, or leave the largest out with --max-group-size."
 
@@ -123,28 +123,29 @@ def to_events(
         _refuse_too_many(entries, sizes, np.diff(np.minimum(ends, total), prepend=0), total)
 
     names = [name for name in ("source", "target", "time", "group", "type") if name in entries]
-    events = {name: Growing(entries[name].dtype) for name in names}
-    events.setdefault("source", Growing(np.dtype(np.int32)))
+    types = {"source": np.dtype(np.int32)} | {name: entries[name].dtype for name in names}
+    events = {name: memory.event_array(total, dtype) for name, dtype in types.items()}
     unused = None if cliques else np.ones(len(entries), bool)
     chosen = _every_pair(ends, total) if links is None else _some_pairs(pairs, kept, total, rng)
+    part = slice(0, 0)
     for group, pair in chosen:
-        entry = bounds[group]
+        entry, part = bounds[group], slice(part.stop, part.stop + len(pair))
         if unused is None:
-            one, other = np.empty((2, len(pair)), np.int32)
-            _ends_of_pairs(entries["target"], entry, sizes[group], pair, one, other)
-            columns = {"source": one, "target": other}
+            ends_here = events["source"][part], events["target"][part]
+            _ends_of_pairs(entries["target"], entry, sizes[group], pair, *ends_here)
         else:
-            entry, columns = entry + pair, {}
+            entry = entry + pair
             unused[entry] = False
-        for name, column in events.items():
-            column.extend(columns[name] if name in columns else entries[name][entry])
+        for name in names:
+            if name != "target" or not cliques:
+                events[name][part] = entries[name][entry]
 
     if unused is None:
         unused = np.repeat(kept == 0, sizes)
     last = int(bounds[min(len(sizes), int(ends.searchsorted(total)) + 1)])
     entries.keep_range("after_head", 0, last if total < ends[-1] else len(entries))
     entries.drop("not_sampled", lambda part: unused[part])
-    return {name: column.finish() for name, column in events.items()}
+    return events
 
 
 @kernel
@@ -166,7 +167,7 @@ def _ends_of_pairs(
 def _every_pair(ends: np.ndarray, total: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Chunks of events, as their group and their position among its pairs."""
     starts = np.r_[0, ends]
-    for start, stop in spans(total, "Pairing members", _CHUNK):
+    for start, stop in spans(total, "Pairing members", _CHUNK // 8):
         first, last = ends.searchsorted([start, stop - 1], "right")
         counts = np.diff(starts[first : last + 2].clip(start, stop))
         group = np.repeat(np.arange(first, last + 1), counts)

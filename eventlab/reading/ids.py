@@ -231,6 +231,8 @@ def _integers_or_text(values: pl.Series, place: Place) -> pl.Series:
 
 
 def _refuse_rounded(labels: pl.Series, place: Place) -> None:
+    if not len(labels) or (cast(str, labels.min()) >= "A" and cast(str, labels.max()) < "~"):
+        return  # All start with a letter.
     suspects = labels.str.contains(_ROUNDED).arg_true()
     if not len(suspects):
         return

@@ -89,24 +89,24 @@ class _Parser:
 
     def _plainly(self, block: bytes) -> pl.DataFrame | None:
         """The rows, if every line is the first with other integers and texts in their places."""
-        if self.fields.keys() - self.hints.keys() or b"\\" in block:
+        if b"\\" in block:
             return None
         first = block[: block.index(b"\n") + 1]
         cells = [each for each in _CELL.finditer(first) if each.lastgroup]
         edges = [0, *(at for each in cells for at in each.span(each.lastgroup or 0)), len(first)]
         gaps = [first[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True)]
         # Parsed with its number in each cell, the line says which cell is which field.
-        numbered = gaps[0] + b"".join(b"%d%s" % pair for pair in enumerate(gaps[1:]))
+        numbered = gaps[0] + b"".join(b"%d%s" % pair for pair in enumerate(gaps[1:], 1))
         try:
             record = self.decoder.one(numbered, self.name)
         except EventlabError:
             return None
         places = {name: str(_values([record], ways[0])[0]) for name, ways in self.fields.items()}
-        columns = list(map(str, range(len(cells))))
+        columns = [str(at + 1) for at in range(len(cells))]
         if not set(places.values()) <= set(columns):
             return None
-        hints = {str(at): "id" for at, each in enumerate(cells) if each.lastgroup == "integer"}
-        hints |= {place: self.hints[name] for name, place in places.items()}
+        hints = {str(at): "id" for at, each in enumerate(cells, 1) if each.lastgroup == "integer"}
+        hints |= {at: self.hints.get(name, hints.get(at, "text")) for name, at in places.items()}
 
         from eventlab.reading.plain_rows import plain_rows
 
@@ -116,7 +116,9 @@ class _Parser:
 
 @lru_cache(16)
 def _decoder(wanted: tuple[Keys, ...]) -> Decoder[Any]:
-    return Decoder(_shape(wanted), verbatim=True)
+    # msgspec takes no field of a struct with such a name.
+    odd = re.search(r'["\\\x00-\x1f]', "".join(chain.from_iterable(wanted)))
+    return Decoder(dict if odd else _shape(wanted), verbatim=True)
 
 
 def _shape(wanted: Collection[Keys]) -> Any:
@@ -136,8 +138,12 @@ def _attribute(key: str) -> str:
 
 
 def _values(records: list[Any], keys: Keys) -> list[Any]:
+    whole = bool(records) and type(records[0]) is dict
     for key in keys:
-        records = list(map(getattr, records, repeat(sys.intern(_attribute(key))), repeat(None)))
+        if whole:
+            records = [each.get(key) if type(each) is dict else None for each in records]
+        else:
+            records = list(map(getattr, records, repeat(sys.intern(_attribute(key))), repeat(None)))
     return records
 
 

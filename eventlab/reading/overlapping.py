@@ -1,14 +1,14 @@
-"""Parsing the next batch while the last one is used."""
+"""Parsing on another thread: ahead of its use, or so that this one hears Ctrl-C."""
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial
 from typing import TypeVar
 
-from eventlab.runtime.threads import result_of, thread_count
+from eventlab.runtime.threads import result_of, thread_count, using_threads
 
 Item = TypeVar("Item")
 
@@ -18,9 +18,22 @@ def ahead(items: Iterator[Item]) -> Generator[Item]:
     if thread_count() == 1:
         yield from items
         return
-    fetch = partial(copy_context().run, lambda: next(items, None))
+    with using_threads(thread_count()) as cores:
+        fetch = partial(copy_context().run, lambda: next(items, None))
     with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(fetch)
-        while (item := result_of(coming)) is not None:
+        try:
             coming = pool.submit(fetch)
-            yield item
+            while (item := result_of(coming)) is not None:
+                coming = pool.submit(fetch)
+                yield item
+        finally:
+            cores.interrupted = True  # An item that nobody waits for stops at its next checkpoint.
+
+
+def interruptibly(call: Callable[[], Item]) -> Item:
+    """`call()`, for a long call into a library that releases the GIL and never looks up."""
+    pool = ThreadPoolExecutor(1)
+    try:
+        return result_of(pool.submit(copy_context().run, call))
+    finally:
+        pool.shutdown(wait=False)

@@ -1,4 +1,4 @@
-"""One compiled pass over the commonest long logs: unquoted integers and ISO 8601 times.
+"""One compiled pass over the commonest long logs: unquoted integers, texts and ISO 8601 times.
 
 It takes a block only if every row is regular. It reports nothing: the general parser does that.
 """
@@ -11,41 +11,70 @@ import numpy as np
 import polars as pl
 
 from eventlab.reading.table import Hints
-from eventlab.runtime.kernels import kernel
+from eventlab.runtime.kernels import count_bits, kernel, matches_of_eight
 
-_SKIPPED, _INTEGER, _MOMENT, _ZONED = range(4)
-_KINDS = {"id": _INTEGER, "number": _INTEGER, "moment": _MOMENT, "zoned": _ZONED}
+_SKIPPED, _TEXT, _INTEGER, _MOMENT, _ZONED = range(5)
+_KINDS = {"text": _TEXT, "id": _INTEGER, "number": _INTEGER, "moment": _MOMENT, "zoned": _ZONED}
 _NEWLINE, _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _COLON, _T, _Z = b"\n +-.0:TZ"
 _SHAPE = np.frombuffer(b"0000-00-00T00:00:00", np.uint8)
 #: The days from 1970 to the start of each month from then to 2199.
 _MONTHS = np.arange("1970-01", "2200-02", dtype="datetime64[M]").astype("datetime64[D]").view(int)
 # numba tests every signed index for being negative, so positions are unsigned.
-_ONE, _TEN = np.uint64(1), np.uint64(10)
+_ONE, _EIGHT, _TEN, _HALF = map(np.uint64, (1, 8, 10, 32))
 
 
 def plain_rows(
     block: bytes, sep: int, columns: Sequence[str], hints: Hints, gaps: Sequence[bytes] = ()
 ) -> pl.DataFrame | None:
-    r"""The hinted columns of ASCII lines without quotes, or None if any cell is not as hinted.
+    r"""The hinted columns of lines without quotes, or None if any cell is not as hinted.
 
     `gaps` are the bytes before each cell and after the last, where those are not just separators.
     A cell without a hint still ends at `sep`.
 
-    >>> plain_rows(b"7,x,0\n", ord(","), "uwv", {"u": "id", "v": "id"}).rows()
-    [(7, 0)]
+    >>> plain_rows(b"7,x,0\n", ord(","), "uwv", {"u": "id", "w": "text"}).rows()
+    [(7, 'x')]
     """
     kinds = np.array([_KINDS[hints[name]] if name in hints else _SKIPPED for name in columns])
+    if kinds.min() <= _TEXT and not block.isascii():
+        return None
     names = [name for name in columns if name in hints]
     values = np.empty((len(names), len(block) // (len(columns) + len(names)) + 1), np.int64)
     months = _MONTHS if kinds.max() > _INTEGER else None
     padded = np.array(gaps, f"S{max(map(len, gaps)) + 1}")[:, None].view(np.uint8) if gaps else None
     if (rows := _parse(np.frombuffer(block, np.uint8), sep, kinds, months, padded, values)) < 0:
         return None
-    series = (pl.Series(name, values[at, :rows]) for at, name in enumerate(names))
     return pl.DataFrame(
-        each if _KINDS[hints[each.name]] == _INTEGER else each.cast(pl.Datetime("us"))
-        for each in series
+        {
+            name: _column(values[at, :rows], _KINDS[hints[name]], block)
+            for at, name in enumerate(names)
+        }
     )
+
+
+def _column(values: np.ndarray, kind: int, block: bytes) -> pl.Series:
+    if kind != _TEXT:
+        return pl.Series(values) if kind == _INTEGER else pl.Series(values).cast(pl.Datetime("us"))
+    import pyarrow as pa
+
+    views = np.zeros((len(values), 4), np.uint32)
+    _fill_views(np.frombuffer(block, np.uint8), values, views, views.view(np.uint8))
+    buffers = [None, pa.py_buffer(views), pa.py_buffer(block)]
+    return pl.Series(pa.Array.from_buffers(pa.string_view(), len(values), buffers))
+
+
+@kernel
+def _fill_views(text: np.ndarray, cells: np.ndarray, words: np.ndarray, octets: np.ndarray) -> None:
+    """Arrow's string views, which leave the text where it is.
+
+    A view is a length and then up to 12 bytes; or a length, 4 bytes, a buffer and an offset.
+    """
+    for row in range(len(cells)):
+        start, length = cells[row] >> 32, cells[row] & 0xFFFFFFFF
+        words[row, 0] = length
+        for at in range(length if length <= 12 else 4):
+            octets[row, 4 + at] = text[np.uint64(start + at)]
+        if length > 12:
+            words[row, 3] = start
 
 
 @kernel
@@ -59,6 +88,8 @@ def _parse(
 ) -> int:
     """Fill `values` from text that ends in a newline. Gives the number of rows, or -1.
 
+    The value of a text is where it starts, in the upper half, and its length.
+
     Without `months`, numba leaves out the reading of dates, which is most of the compiling.
     """
     at, row = np.uint64(0), 0
@@ -70,9 +101,13 @@ def _parse(
                 if not at:
                     return -1
             kind, start = kinds[column], at
-            if kind == _SKIPPED:
-                while text[at] != sep and text[at] != _NEWLINE:
-                    at += _ONE
+            if kind <= _TEXT:
+                at = _end_of_cell(text, at, sep)
+                if kind == _TEXT:
+                    if at == start:
+                        return -1
+                    values[filled, row] = start << _HALF | (at - start)
+                    filled += 1
             elif kind == _INTEGER:
                 number, digit = np.uint64(0), np.uint64(text[at] - _ZERO)
                 while digit < _TEN:
@@ -100,6 +135,18 @@ def _parse(
                 return -1
         row += 1
     return row
+
+
+@kernel
+def _end_of_cell(text: np.ndarray, at: np.uint64, sep: int) -> np.uint64:
+    while at + _EIGHT <= len(text):
+        ends = matches_of_eight(text, at, sep) | matches_of_eight(text, at, _NEWLINE)
+        if ends:
+            return at + np.uint64(count_bits(~ends & (ends - 1)))
+        at += _EIGHT
+    while text[at] != sep and text[at] != _NEWLINE:
+        at += _ONE
+    return at
 
 
 @kernel

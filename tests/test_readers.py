@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from eventlab import EventlabError, plugins, read
-from eventlab.reading import reader
+from eventlab.reading import json_records, reader
 
 
 def pairs(log):
@@ -41,6 +41,12 @@ def test_daily(folder):
         assert log.origin.record["reader"] == "daily"
 
 
+def test_a_day_with_another_separator_is_not_dropped(folder):
+    path = folder({"timed-net-2008-01-01.dat": "1 2\n", "timed-net-2008-01-02.dat": "\n1,2\n"})
+    with pytest.raises(EventlabError, match=r"02\.dat, line 2.*split by ','"):
+        read(path)
+
+
 def test_papers(folder):
     log = read(folder({"b.dat": "3\t1\t2\n4\n", "a.dat": "1\t2\t\n\n"}))
     assert pairs(log) == ["12", "21", "31", "32", "13", "12", "23", "21"]
@@ -54,7 +60,7 @@ def test_a_folder_of_pairs_is_not_papers(folder):
 
 def test_aps(folder):
     def article(date, *names):
-        authors = [{"type": "Person", "name": name} for name in names]
+        authors = [{"type": "person", "name": name} for name in names]
         return [{"date": date, "journal": {"id": "PR"}, "authors": [*authors, {"type": "Group"}]}]
 
     path = folder(
@@ -87,6 +93,38 @@ def test_tweets(folder):
     assert log.origin.record["dropped"]["missing_node"] == 2
     with pytest.raises(EventlabError, match=r"t\.jsonl, line 2"):
         read(folder({"t.jsonl": [long, old | {"entities": 5}]}))
+
+
+def test_tweets_as_real_exports_spell_them(folder):
+    def tweet(kind, author=10**25 + 1, **fields):
+        mention = {"user_mentions": [{"id": kind}]}
+        base = {"created_at": "2021-02-03", "text": "", "user": {"id": author}, "entities": mention}
+        return base | fields
+
+    tweets = [
+        tweet("retweet", retweeted_status={"anything": 1}, text="half an emoji \ud83d"),
+        tweet("tweet", retweeted_status={}, extended_tweet=[], place=float("nan")),
+        tweet("tweet", retweeted_status=None, note_tweet={"entities": {"urls": []}}),
+        {"data": [tweet("quote", is_quote_status=True), tweet("reply", in_reply_to_status_id=1)]},
+    ]
+    events = read(folder({"t.jsonl": tweets}), by="kind").to_polars()
+    assert events["source"].to_list() == [str(10**25 + 1)] * 5
+    assert events["type"].to_list() == events["target"].to_list()
+    for late, message in (
+        (tweet("x", created_at="soon"), "soon"),
+        (tweet("x", author=1.2345678901234568e18), "lost digits"),
+    ):
+        path = folder({"t.jsonl": [*tweets, {"data": [tweets[0], late]}]})
+        with pytest.raises(EventlabError, match=rf"t\.jsonl, line 5.*{message}"):
+            read(path)
+
+
+def test_json_records_gives_whole_objects(folder):
+    path = folder({"a.jsonl": '{"a": {"b": 1.5}}\n\n{"c": []}\n'})
+    assert dict(json_records(path)) == {
+        "a.jsonl, line 1": {"a": {"b": 1.5}},
+        "a.jsonl, line 3": {"c": []},
+    }
 
 
 def test_openalex(folder):

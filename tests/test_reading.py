@@ -144,6 +144,7 @@ def test_layouts(text, content, block, monkeypatch):
         ("Ann,Bo\nCy,Di\n", [("Ann", "Bo"), ("Cy", "Di")]),
         ("u v\nv w\nw u\n", [("u", "v"), ("v", "w"), ("w", "u")]),
         ("voicemail,2\n2,3\n3,4\n", [("voicemail", "2"), ("2", "3"), ("3", "4")]),
+        ("#N/A,2,1\n2,3,2\n3,2,3\n", [("#N/A", "2"), ("2", "3"), ("3", "2")]),
         ("x^,b\nb,c\n", [("x^", "b"), ("b", "c")]),
         ("0 1 10\n0 2 20\n0 1 40\n", [("0", "1"), ("0", "2"), ("0", "1")]),
         ("0 1\n1 2\n", [("0", "1"), ("1", "2")]),
@@ -203,6 +204,7 @@ def test_an_odd_id_far_below_integers_is_its_own_node(text, small_blocks, monkey
         ('i\tj\ttext\na\tb\t"Hi\nb\tc\tyes\nc\ta\tbye"\n', "line 2.*quote"),
         ("node1,node2\nAnn,Bo\n", "--source"),
         ('{"i": 1, "j": 2}\n\n{"i": 2, "j"\n', "line 3"),
+        ('// Saved today\n{\n "i": 1,\n "j": 2\n}', "JSON Lines"),
         ('[{"i": 1, "j": 2}]', "JSON Lines"),
         ("i,j\n1,2\n".encode("utf-16"), "--encoding utf-16"),
         (b"PAR1 and no more", "damaged"),
@@ -251,27 +253,32 @@ def test_head_stops_early_only_where_later_rows_cannot_matter(text, small_blocks
 @settings(max_examples=150)
 @given(st.randoms(use_true_random=True))
 def test_plain_rows_agree_with_python(rng):
-    zone = rng.choice([[""], ["Z", "+02:00", "-0930"]])
+    zone, kept = rng.choice([[""], ["Z", "+02:00", "-0930"]]), rng.random() < 0.5
 
     def literally(line):
-        number, _, moment = line.split(",")
+        number, note, moment = line.split(",")
         shape = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,6})?"
         shape += r"(Z|[-+]\d\d:?[0-5]\d)" if zone[0] else ""
         if not (re.fullmatch(r"0|[1-9]\d*", number) and re.fullmatch(shape, moment)):
             raise ValueError
         moment = datetime.fromisoformat(moment)
-        if int(number) >= 2**63 or not 1970 <= moment.year < 2200:
+        if (kept and not note) or int(number) >= 2**63 or not 1970 <= moment.year < 2200:
             raise ValueError
-        return int(number), moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta())
+        utc = moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta())
+        return (int(number), note, utc) if kept else (int(number), utc)
 
     def row():
         moment = datetime(1970, 1, 1) + timedelta(seconds=rng.uniform(0, 7e9))
         spelled = moment.isoformat(rng.choice("T "), "microseconds")[: rng.choice([19, 21, 26])]
         number = rng.choice([0, rng.randrange(1000), 2**63 - 1])
-        return f"{number},{rng.choice(['', 'a b'])},{spelled}{rng.choice(zone)}\n"
+        return (
+            f"{number},{'a b c d e f g h i j'[: rng.randrange(20)]},{spelled}{rng.choice(zone)}\n"
+        )
 
     whole = "".join(row() for _ in range(3))
-    hints = {"id": "id", "time": "zoned" if zone[0] else "moment"}
+    hints = {"id": "id", "time": "zoned" if zone[0] else "moment"} | (
+        {"note": "text"} if kept else {}
+    )
     places = [rng.randrange(len(whole) - 1) for _ in range(30)]
     marks = ["", *"00123499-+:. ,Z\n"]
     damaged = [whole[:at] + rng.choice(marks) + whole[at + rng.randrange(2) :] for at in places]
@@ -482,6 +489,61 @@ def test_workbooks(tmp_path):
 def test_json_numbers_lose_no_digit(text):
     rows = [f'{{"i": {10**25 + n}, "j": 7.0, "t": 1612252800.00000000{2 - n}}}' for n in (0, 1)]
     assert pairs(text("\n".join(rows))) == [(str(10**25 + n), "7") for n in (1, 0)]
+
+
+@settings(max_examples=25)
+@given(st.randoms(use_true_random=True))
+def test_json_lines_agree_with_python(tmp_path_factory, rng):
+    spellings = [int, str, "user number {}".format, 'é"{}'.format, lambda n: n + 10**20]
+    usual, compact = rng.choice(spellings), rng.choice([(",", ":"), None])
+
+    def record(time):
+        odd = rng.random() < 0.15
+        one, other = ((rng.choice(spellings) if odd else usual)(n) for n in rng.sample(range(9), 2))
+        fields = [("at 1:", time), ("from", {"n": 5, "id": one}), ("to", other), ("x", "y: 2,")]
+        return dict(rng.sample(fields, 4) if odd else fields)
+
+    records = list(map(record, range(24)))
+    path = tmp_path_factory.mktemp("json") / "log"
+    path.write_text("\n".join(json.dumps(each, separators=compact) for each in records))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(files, "BLOCK", 300)
+        log = read(path, source="from.id", target="to", time="at 1:")
+    assert pairs(log) == [(str(each["from"]["id"]), str(each["to"])) for each in records]
+    assert log.time.tolist() == list(range(24))
+
+
+def test_json_fields_of_every_kind(text, small_blocks):
+    rows = [
+        '{"u": {"id": 1}, "to": [2, "b"], "ok": true, "note": "\\ud83d", "w": NaN}',
+        '{"u": "gone", "to": [2], "ok": true, "a \\"b\\"": 1}',
+        '{"u.id": 3, "to": 4, "ok": false}',
+    ]
+    log = text("\n".join(rows), source="u.id", members="to", by="ok")
+    assert pairs(log) == [("1", "2"), ("1", "b"), ("3", "4")]
+    assert log.type_names == ("false", "true")
+    with pytest.raises(EventlabError, match=r"line 21.*soon"):
+        text(lines('{{"i": 1, "j": 2, "t": "{}"}}', [["2021-02-03"]] * 20 + [["soon"]]))
+
+
+def test_small_files_keep_their_own_layouts_and_lines(tmp_path):
+    contents = [
+        "from,to,time\n7,1,1\n",
+        "from,to,time\n9,12,2\n",
+        "from,to,time\n1,9,4,3\n",
+        "from;to;time\n1;9;4\n",
+    ]
+    for day, content in enumerate(contents):
+        (tmp_path / f"{day}.csv").write_text(content)
+    assert pairs(read(tmp_path)) == EVENTS
+    for day, time in enumerate(["1.5", "soon", "2.5"], 4):
+        (tmp_path / f"{day}.csv").write_text(f"from,to,time\n1,2,0.5\n1,2,{time}\n")
+    with pytest.raises(EventlabError, match=r"5\.csv, line 3.*soon"):
+        read(tmp_path)
+
+
+def test_a_header_that_comes_again_among_text_is_no_event(text, small_blocks):
+    assert pairs(text(("from,to\n" + "a,b\n" * 40) * 2)) == [("a", "b")] * 80
 
 
 def test_folders_and_globs(tmp_path):

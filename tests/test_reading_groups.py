@@ -276,3 +276,15 @@ def test_a_native_log_ignores_options_meant_for_another(tmp_path):
     assert (len(model), model.directed) == (2, False)
     assert "--where, --since" in model.origin.remarks[-1]
     assert len(read_beside(tmp_path / "real.csv", **options)) == 1
+
+
+def test_a_wrong_member_separator_is_named():
+    papers = {"by": ["Cruz, F.; Lee, A.", "Lee, A.", "Ng, B.; Lee, A."], "owner": ["a", "b", "c"]}
+    advice = "give --member-sep ';'"
+    with pytest.raises(EventlabError, match=f"--member-sep '::' is not in .*{advice}"):
+        read(papers, members="by", member_sep="::")
+    for wrong in ({"member_sep": ","}, {"member_sep": "|", "source": "owner"}):
+        assert advice in " ".join(read(papers, members="by", **wrong).origin.remarks)
+    for right in (";", "; "):
+        remarks = read(papers, members="by", member_sep=right).origin.remarks
+        assert "--member-sep" not in " ".join(remarks)

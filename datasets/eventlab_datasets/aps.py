@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,9 +34,14 @@ def _is_aps(path: Path) -> bool:
     )
 
 
+@cache
+def _is_person(kind: str | None) -> bool:
+    """A collaboration is listed among the authors, but is no person."""
+    return (kind or "").strip().lower().startswith("person")
+
+
 def _columns(articles: list[Article]) -> dict[str, list[Any]]:
-    # A collaboration is listed among the authors, but is no person.
-    names = [[one.name for one in each.authors or () if one.type == "Person"] for each in articles]
+    names = [[one.name for one in each.authors or () if _is_person(one.type)] for each in articles]
     journals = (each.journal for each in articles)
     return {
         "time": [each.date for each in articles],

@@ -65,7 +65,7 @@ class Work(_Shape):
 
 
 class Byline(_Shape):
-    type: Any = "Person"
+    type: str | None = "Person"
     name: Any = None
 
 

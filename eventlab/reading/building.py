@@ -34,9 +34,9 @@ def build(read: Gathering, name: str) -> EventLog:
 
     def require_events(count: int) -> None:
         if not count:
-            raise EventlabError(
-                f"{name} has no events. {account.losses(read.rows, entries.dropped)}"
-            )
+            losses = account.losses(read.rows, entries.dropped)
+            cause = f"\n{read.doubt}" if read.doubt and entries.dropped["lone_member"] else ""
+            raise EventlabError(f"{name} has no events. {losses}{cause}")
 
     require_events(len(entries))
     spelling = clock.finish() if clock else None
@@ -231,7 +231,7 @@ def _events(read: Gathering) -> dict[str, Any]:
 
 
 def _remarks_on_values(read: Gathering, log: EventLog) -> list[str]:
-    remarks = []
+    remarks = [read.doubt] if read.doubt else []
     if read.nodes.floats:
         remarks.append("Ids that were saved as floats, such as 7.0, were read as integers.")
     if read.clock and read.clock.mixes_zones:

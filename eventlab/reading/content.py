@@ -9,11 +9,20 @@ import polars as pl
 
 from eventlab.reading.dates import ORDERS, pattern_of
 from eventlab.reading.epochs import epoch_unit
-from eventlab.reading.table import as_text
+from eventlab.reading.table import as_text, shown
 from eventlab.reading.times import dates_in_digits, plain_numbers
 
 #: A few bad cells do not change what a column is. They are reported when it is read.
 _MOST = 0.9
+#: What may stand between members, the likeliest first.
+_SEPARATORS = ("::", ";", "|", " and ")
+_ALSO_IN_NAMES = ("\t", "\n", ",", " ")
+
+
+def _common_mark(cells: pl.Series, marks: tuple[str, ...], share: float) -> str | None:
+    """The first of `marks` that more than this share of the cells hold."""
+    counts = ((mark, cells.str.contains(mark, literal=True).sum()) for mark in marks)
+    return next((mark for mark, count in counts if count > share * len(cells)), None)
 
 
 class Content:
@@ -53,10 +62,24 @@ class Content:
     @property
     def member_advice(self) -> str:
         """The option to suggest for a column of members, with the separator that it shows."""
-        for mark in ("::", ";", "|", " and "):
-            if self._filled.str.contains(mark, literal=True).sum() > len(self._filled) / 4:
-                return f"--member-sep '{mark}'"
-        return "--member-sep"
+        mark = _common_mark(self._filled, _SEPARATORS, 1 / 4)
+        return f"--member-sep {mark!r}" if mark else "--member-sep"
+
+    def doubt_about(self, member_sep: str) -> str | None:
+        """Why `member_sep` looks like the wrong separator for these cells, if it does."""
+        given, name = f"--member-sep {member_sep!r}", shown(self.column.name)
+        if self._filled.str.contains(member_sep, literal=True).any():
+            rest = self._filled.str.replace_all(member_sep, "\0", literal=True)
+            mark = _common_mark(rest, _SEPARATORS, 1 / 4)
+            cause = f"{given} leaves {mark!r} inside many members of column {name}."
+        else:
+            mark = _common_mark(self._filled, _SEPARATORS + _ALSO_IN_NAMES, 1 / 20)
+            cause = (
+                f"{given} is not in the first rows of column {name}, so each cell is one member."
+            )
+            if not mark:
+                return cause
+        return mark and f"{cause} If the separator is {mark!r}, give --member-sep {mark!r}."
 
     @property
     def is_numbers(self) -> bool:

@@ -24,6 +24,7 @@ NO_SEPARATOR = "\x1f"
 
 _ROWS_SEEN = 200
 _COMMENT = re.compile(r"\s*[#%]([\s#%!=-]|$)")
+_SHEET_ERROR = re.compile(r"#(N/A|DIV/0!|[A-Z]+[!?])")
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
 _DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d|\d:\d\d|\d[- ][A-Z][a-z]{2}\w*[- ]\d|\d, \d{4}")
 _STRAY_QUOTES = re.compile(r'"[ ,;|\t]"|^[^"]*"$')
@@ -60,7 +61,8 @@ class Row:
     @property
     def marked(self) -> bool:
         """Whether it starts as a comment does, which a #hashtag does too."""
-        return self.comment or self.cells[0].startswith(("#", "%"))
+        first = self.cells[0]
+        return self.comment or (first.startswith(("#", "%")) and not _SHEET_ERROR.fullmatch(first))
 
 
 @contextmanager

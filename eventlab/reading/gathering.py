@@ -50,7 +50,12 @@ class Gathering:
             sample = joined(first.sample, self.layout.time)
             self.clock = Clock(sample, options.time_format, exact=bool(first.saved))
         members = self.layout.members
-        self._bracketed = bool(members and Content(first.sample[members]).is_list)
+        cells = Content(first.sample[members]) if members else None
+        self._bracketed = bool(cells and cells.is_list)
+        #: Why --member-sep looks wrong, if it does.
+        self.doubt = None
+        if cells and options.member_sep and not self._bracketed:
+            self.doubt = cells.doubt_about(options.member_sep)
         remaining: Iterator[Table] = chain([first], found)
         while True:
             with suppress(Reread):

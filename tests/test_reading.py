@@ -491,23 +491,29 @@ def test_json_numbers_lose_no_digit(text):
     assert pairs(text("\n".join(rows))) == [(str(10**25 + n), "7") for n in (1, 0)]
 
 
-@settings(max_examples=25)
+@settings(max_examples=40)
 @given(st.randoms(use_true_random=True))
 def test_json_lines_agree_with_python(tmp_path_factory, rng):
-    spellings = [int, str, "user number {}".format, 'é"{}'.format, lambda n: n + 10**20]
+    spellings = [int, lambda n: n + 10**20, lambda n: n + 0.5]
+    spellings += [each.format for each in ("{}", "user number {}", "é{}", '"{}', "a\\{}\\")]
     usual, compact = rng.choice(spellings), rng.choice([(",", ":"), None])
+
+    escaped = rng.random() < 0.5
 
     def record(time):
         odd = rng.random() < 0.15
         one, other = ((rng.choice(spellings) if odd else usual)(n) for n in rng.sample(range(9), 2))
-        fields = [("at 1:", time), ("from", {"n": 5, "id": one}), ("to", other), ("x", "y: 2,")]
+        spare = rng.choice([5, -1e-9, None, True] + [{"id": 1}, "a", [1, 2]] * odd)
+        fields = [("at 1:", time), ("from", {"n": spare, "id": one}), ("to", other), ("x", "y: 2,")]
         return dict(rng.sample(fields, 4) if odd else fields)
 
     records = list(map(record, range(24)))
     path = tmp_path_factory.mktemp("json") / "log"
-    path.write_text("\n".join(json.dumps(each, separators=compact) for each in records))
+    path.write_text(
+        "\n".join(json.dumps(each, separators=compact, ensure_ascii=escaped) for each in records)
+    )
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(files, "BLOCK", 300)
+        patch.setattr(files, "BLOCK", 2400)
         log = read(path, source="from.id", target="to", time="at 1:")
     assert pairs(log) == [(str(each["from"]["id"]), str(each["to"])) for each in records]
     assert log.time.tolist() == list(range(24))

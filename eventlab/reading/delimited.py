@@ -55,7 +55,9 @@ class TextTables:
         if file.time is None:
             return table
         time = pl.lit(file.time).alias("time")
-        table = table.adjusted(lambda batch, _: Batch(batch.frame.with_columns(time), batch.place))
+        table = table.adjusted(
+            lambda batch, _: replace(batch, frame=batch.frame.with_columns(time))
+        )
         return replace(table, columns=[*table.columns, "time"])
 
     def _table(self, path: Path, dialect: Dialect, later: bool) -> Table:
@@ -120,7 +122,7 @@ class _Parser:
                 rest_line = line + block.count(b"\n", 0, len(block) - len(rest))
             if len(rest) > LONGEST_ROW:
                 break
-            batch = Batch(frame, partial(self._place, block, line))
+            batch = Batch(frame, partial(self._place, block, line), len(block))
             if b'"' in block and count_bytes(block, ord("\n")) > len(frame):
                 _refuse_swallowed_rows(batch, self.dialect.sep)
             batch = _without_blank_rows(batch)

@@ -118,7 +118,7 @@ class Gathering:
             self._remarks_by_table.append(table.remarks)
             for batch in table.batches(list(own.values()), hints):
                 frame = pl.DataFrame({name: batch.frame[own[name]] for name in needed})
-                yield Batch(frame, batch.place), number
+                yield replace(batch, frame=frame), number
 
     def _hints(self, only_time: bool) -> Hints:
         """What the first rows promise. A time that has another role too must stay text."""

@@ -1,4 +1,4 @@
-"""Joining the batches of small tables, since each batch has a cost whatever its size."""
+"""Joining small batches, since each has a cost whatever its size."""
 
 from __future__ import annotations
 
@@ -8,26 +8,25 @@ from itertools import accumulate
 
 import polars as pl
 
+from eventlab.reading import files
 from eventlab.reading.table import Batch
 
 _ENOUGH_ROWS = 1 << 16
-#: A batch may hold on to a block of text, to say where its rows are.
-_MOST_PARTS = 64
 
 
 def joined_batches(numbered: Iterable[tuple[Batch, int]]) -> Iterator[tuple[Batch, int]]:
     """The same rows in fewer batches. Each comes with the number of its last table."""
     parts: list[Batch] = []
-    rows, last = 0, -1
+    rows = size = last = 0
     for batch, table in numbered:
-        if parts and (table == last or batch.frame.dtypes != parts[0].frame.dtypes):
+        if parts and batch.frame.dtypes != parts[0].frame.dtypes:
             yield _joined(parts), last
-            parts, rows = [], 0
+            parts, rows, size = [], 0, 0
         parts.append(batch)
-        rows, last = rows + len(batch.frame), table
-        if rows >= _ENOUGH_ROWS or len(parts) == _MOST_PARTS:
+        rows, size, last = rows + len(batch.frame), size + batch.text_bytes, table
+        if rows >= _ENOUGH_ROWS or size > files.BLOCK * 0.9:
             yield _joined(parts), last
-            parts, rows = [], 0
+            parts, rows, size = [], 0, 0
     if parts:
         yield _joined(parts), last
 

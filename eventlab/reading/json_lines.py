@@ -19,8 +19,8 @@ import msgspec
 import polars as pl
 
 from eventlab.errors import EventlabError
+from eventlab.reading import files
 from eventlab.reading.decoding import Decoder
-from eventlab.reading.files import text_blocks
 from eventlab.reading.ids import integers_if_all
 from eventlab.reading.options import Options
 from eventlab.reading.table import Batch, Hints, Table, text_cells
@@ -31,7 +31,7 @@ Keys = tuple[str, ...]
 Fields = dict[str, list[Keys]]
 
 # Keys are matched too, so that nothing inside one is taken for a value.
-_CELL = re.compile(rb'"[^"]*"\s*:|"(?P<text>[^"]*)"|(?<=[:\s])(?P<integer>\d+)(?=\s*[,}])')
+_CELL = re.compile(rb'"[^"]*"\s*:|"(?P<text>[^"]*)"|(?<=[:\s])(?P<bare>[-+.\w]+)(?=\s*[,}])')
 
 
 def json_table(path: Path, top: bytes, options: Options) -> Table:
@@ -41,7 +41,8 @@ def json_table(path: Path, top: bytes, options: Options) -> Table:
 
     def batches(needed: Collection[str], hints: Hints) -> Iterator[Batch]:
         parser = _Parser(path.name, {name: fields[name] for name in needed}, hints)
-        for line, block in text_blocks(path, options.encoding):
+        # Short blocks, so that their objects stay in the processor's cache.
+        for line, block in files.text_blocks(path, options.encoding, files.BLOCK // 8):
             yield parser.batch(block, line)
 
     def first_rows() -> pl.DataFrame:
@@ -72,7 +73,7 @@ class _Parser:
             frame = pl.DataFrame({name: self._column(records, name) for name in self.fields})
         else:
             lines = range(line, line + len(frame))
-        return Batch(frame, lambda row: f"{self.name}, line {lines[row]}")
+        return Batch(frame, lambda row: f"{self.name}, line {lines[row]}", len(block))
 
     def _column(self, records: list[Any], name: str) -> pl.Series:
         values, *others = (_values(records, keys) for keys in self.fields[name])
@@ -88,8 +89,9 @@ class _Parser:
         return integers_if_all(text) if wants_integers else text
 
     def _plainly(self, block: bytes) -> pl.DataFrame | None:
-        """The rows, if every line is the first with other integers and texts in their places."""
-        if b"\\" in block:
+        """The rows, if every line is the first with other values in their places."""
+        escapes = b"\\" in block
+        if escapes and b'\\"' in block:
             return None
         first = block[: block.index(b"\n") + 1]
         cells = [each for each in _CELL.finditer(first) if each.lastgroup]
@@ -105,13 +107,28 @@ class _Parser:
         columns = [str(at + 1) for at in range(len(cells))]
         if not set(places.values()) <= set(columns):
             return None
-        hints = {str(at): "id" for at, each in enumerate(cells, 1) if each.lastgroup == "integer"}
-        hints |= {at: self.hints.get(name, hints.get(at, "text")) for name, at in places.items()}
+        hints = {at: self.hints.get(name, "text") for name, at in places.items()}
 
         from eventlab.reading.plain_rows import plain_rows
 
-        frame = plain_rows(block, ord('"'), columns, hints, gaps)
-        return frame if frame is None else pl.DataFrame({n: frame[at] for n, at in places.items()})
+        if (frame := plain_rows(block, ord('"'), columns, hints, gaps)) is None:
+            return None
+        with suppress(msgspec.DecodeError):
+            found = {name: frame[at] for name, at in places.items()}
+            return pl.DataFrame(
+                {n: _unescaped(each) if escapes else each for n, each in found.items()}
+            )
+        return None
+
+
+def _unescaped(cells: pl.Series) -> pl.Series:
+    if cells.dtype != pl.String:
+        return cells
+    rows = cells.str.contains("\\", literal=True).arg_true()
+    if not len(rows):
+        return cells
+    listed = cells.gather(rows).str.join('","').item()
+    return cells.scatter(rows, pl.Series(msgspec.json.decode(f'["{listed}"]'), dtype=pl.String))
 
 
 @lru_cache(16)

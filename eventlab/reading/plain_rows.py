@@ -17,6 +17,7 @@ _SKIPPED, _TEXT, _INTEGER, _MOMENT, _ZONED = range(5)
 _KINDS = {"text": _TEXT, "id": _INTEGER, "number": _INTEGER, "moment": _MOMENT, "zoned": _ZONED}
 _NEWLINE, _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _COLON, _T, _Z = b"\n +-.0:TZ"
 _SHAPE = np.frombuffer(b"0000-00-00T00:00:00", np.uint8)
+_IN_WORDS = np.array([each.isalnum() or each in b"+-." for each in map(int.to_bytes, range(256))])
 #: The days from 1970 to the start of each month from then to 2199.
 _MONTHS = np.arange("1970-01", "2200-02", dtype="datetime64[M]").astype("datetime64[D]").view(int)
 # numba tests every signed index for being negative, so positions are unsigned.
@@ -29,14 +30,17 @@ def plain_rows(
     r"""The hinted columns of lines without quotes, or None if any cell is not as hinted.
 
     `gaps` are the bytes before each cell and after the last, where those are not just separators.
-    A cell without a hint still ends at `sep`.
+    A cell before a gap that does not start with `sep` is a number; or, without a hint, a word.
 
     >>> plain_rows(b"7,x,0\n", ord(","), "uwv", {"u": "id", "w": "text"}).rows()
     [(7, 'x')]
     """
     kinds = np.array([_KINDS[hints[name]] if name in hints else _SKIPPED for name in columns])
     if kinds.min() <= _TEXT and not block.isascii():
-        return None
+        try:
+            block.decode()
+        except UnicodeDecodeError:
+            return None
     names = [name for name in columns if name in hints]
     values = np.empty((len(names), len(block) // (len(columns) + len(names)) + 1), np.int64)
     months = _MONTHS if kinds.max() > _INTEGER else None
@@ -102,7 +106,13 @@ def _parse(
                     return -1
             kind, start = kinds[column], at
             if kind <= _TEXT:
-                at = _end_of_cell(text, at, sep)
+                if gaps is None or gaps[column + 1, 0] == sep:
+                    at = _end_of_cell(text, at, sep)
+                else:
+                    while _IN_WORDS[text[at]]:
+                        at += _ONE
+                    if at == start or (kind == _TEXT and not _is_digit(text[at - _ONE])):
+                        return -1
                 if kind == _TEXT:
                     if at == start:
                         return -1

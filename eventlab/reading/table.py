@@ -30,9 +30,13 @@ Hints = Mapping[str, str]
 class Batch:
     frame: pl.DataFrame
     place: Place
+    #: The length of the text that it was parsed from, which it may keep in memory.
+    text_bytes: int = 0
 
     def filter(self, keep: pl.Series) -> Batch:
-        return Batch(self.frame.filter(keep), lambda row: self.place(keep.arg_true()[row]))
+        return Batch(
+            self.frame.filter(keep), lambda row: self.place(keep.arg_true()[row]), self.text_bytes
+        )
 
 
 @dataclass

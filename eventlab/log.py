@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from eventlab.runtime.progress import spans
+from eventlab.runtime.memory import event_array
+from eventlab.runtime.progress import SPAN, spans
 
 if TYPE_CHECKING:
     import igraph
@@ -120,7 +121,8 @@ class EventLog:
 
     def _per_event(self, chosen: slice | np.ndarray) -> dict[str, Any]:
         names = ("source", "target", "time", "group", "type")
-        return {name: array[chosen] for name in names if (array := getattr(self, name)) is not None}
+        arrays = {name: array for name in names if (array := getattr(self, name)) is not None}
+        return {name: _part(array, chosen) for name, array in arrays.items()}
 
     def fingerprint(self) -> str:
         """A hash of who met whom in what order. It reveals no id and ignores their spelling."""
@@ -163,3 +165,13 @@ class EventLog:
             vertex_attrs={"name": self.ids.to_list()},
             edge_attrs={"weight": graph.weight.tolist()},
         )
+
+
+def _part(array: np.ndarray, chosen: slice | np.ndarray) -> np.ndarray:
+    """`array[chosen]`, in steps that Ctrl-C can stop if it is many positions."""
+    if isinstance(chosen, slice) or len(chosen) <= SPAN or np.asarray(chosen[:1]).dtype == bool:
+        return array[chosen]
+    part = event_array(len(chosen), array.dtype)
+    for start, stop in spans(len(chosen), "Taking events"):
+        part[start:stop] = array.take(chosen[start:stop])
+    return part

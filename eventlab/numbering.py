@@ -30,7 +30,7 @@ def number_in_place(source: np.ndarray, target: np.ndarray) -> np.ndarray:
         ends = source[start:stop], target[start:stop]
         number_of = _with_room(number_of, 1 + int(max(ends[0].max(), ends[1].max())))
         code_of = _with_room(code_of, min(len(number_of), nodes + 2 * (stop - start)))
-        nodes = renumber(*ends, number_of, code_of, nodes)
+        nodes = _renumber(*ends, number_of, code_of, nodes)
     return code_of[:nodes].copy()
 
 
@@ -39,16 +39,16 @@ def _with_room(table: np.ndarray, length: int) -> np.ndarray:
 
 
 @kernel
-def renumber(
+def _renumber(
     source: np.ndarray, target: np.ndarray, number_of: np.ndarray, code_of: np.ndarray, nodes: int
 ) -> int:
     # number_of holds a node's number plus one, so that 0 means unseen.
     for event in range(len(source)):
-        ahead = min(event + 16, len(source) - 1)
+        ahead = np.uint64(min(event + 24, len(source) - 1))
         prefetch(number_of, source[ahead])
         prefetch(number_of, target[ahead])
         for end in (source, target):
-            code = end[event]
+            code = np.uint32(end[event])
             if number_of[code] == 0:
                 code_of[nodes] = code
                 nodes += 1

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import eventlab
-from eventlab.nulls import NULLS
+from eventlab.nulls import NULLS, permuting
+from eventlab.runtime import progress
 
 seeds = st.integers(0, 1000)
 
@@ -30,6 +31,23 @@ def groups(log):
 
 def ends(pairs, directed):
     return Counter((node, side * directed) for pair in pairs for side, node in enumerate(pair))
+
+
+@given(st.integers(0, 300) | st.just(200_000), seeds)
+def test_permuting_draws_as_numpy_does(length, seed):
+    ours, theirs = np.random.default_rng(seed), np.random.default_rng(seed)
+    values = np.arange(length)
+    permuting.permute(values, ours)
+    assert np.array_equal(values, theirs.permutation(length))
+    assert ours.random() == theirs.random()
+
+
+def test_a_long_log_is_taken_in_steps_as_a_short_one_is_at_once(monkeypatch):
+    log = random_log(0, 300, 40, groups=True)
+    expected = {name: rows(eventlab.shuffle(log, name)) for name in NULLS}
+    monkeypatch.setattr("eventlab.log.SPAN", 7)
+    monkeypatch.setattr(progress.spans, "__defaults__", (8,))
+    assert {name: rows(eventlab.shuffle(log, name)) for name in NULLS} == expected
 
 
 @given(logs(), seeds)

@@ -12,8 +12,10 @@ from eventlab.errors import EventlabError, unknown_name
 from eventlab.log import EventLog, Origin
 from eventlab.network import Network
 from eventlab.network.rewiring import rewire
+from eventlab.nulls.permuting import permute
 from eventlab.parameters import parse_count
-from eventlab.runtime.kernels import kernel
+from eventlab.reading.entries import run_starts
+from eventlab.runtime.kernels import kernel, prefetch
 from eventlab.runtime.memory import require_memory
 from eventlab.runtime.progress import spans
 
@@ -68,86 +70,105 @@ def _shuffle_ties(network: Network, rng: np.random.Generator) -> EventLog:
     log, starts = network.log, _group_starts(network.log)
     if log.time is None:
         return log
-    time, order = log.time[starts], np.arange(len(starts))
-    _shuffle_runs(time[1:] == time[:-1], rng.random(len(starts)), order)
+    time = log.time[starts]
+    tied = time[1:] == time[:-1]
+    if not tied.any():
+        return log
+    order, earlier = np.arange(len(time)), 0
+    for start, stop in spans(len(time), "Shuffling ties"):
+        earlier = _shuffle_runs(tied, start, rng.random(stop - start), earlier, order)
     return _move_groups(log, starts, order)
 
 
 @kernel
-def _shuffle_runs(tied_to_next: np.ndarray, chance: np.ndarray, order: np.ndarray) -> None:
+def _shuffle_runs(
+    tied_to_next: np.ndarray, start: int, chance: np.ndarray, earlier: int, order: np.ndarray
+) -> int:
     # Fisher and Yates, begun again at each run of ties.
-    earlier = 0
-    for each in range(1, len(order)):
+    for each in range(max(start, 1), start + len(chance)):
         earlier = earlier + 1 if tied_to_next[each - 1] else 0
-        other = each - int(chance[each] * (earlier + 1))
+        other = each - int(chance[each - start] * (earlier + 1))
         order[each], order[other] = order[other], order[each]
+    return earlier
 
 
 def _shuffle_times(network: Network, rng: np.random.Generator) -> EventLog:
     starts = _group_starts(network.log)
-    return _move_groups(network.log, starts, rng.permutation(len(starts)))
+    order = np.arange(len(network.log.source[starts]))
+    permute(order, rng)
+    return _move_groups(network.log, starts, order)
 
 
-def _group_starts(log: EventLog) -> np.ndarray:
-    """Each group's first event. Without groups, each event is its own."""
-    if log.group is None:
-        return np.arange(len(log))
-    return np.flatnonzero(np.diff(log.group, prepend=log.group[0] - 1))
+def _group_starts(log: EventLog) -> Any:
+    """An index of each group's first event. Without groups, each event is its own."""
+    return slice(None) if log.group is None else run_starts(log.group)
 
 
-def _move_groups(log: EventLog, starts: np.ndarray, order: np.ndarray) -> EventLog:
+def _move_groups(log: EventLog, starts: Any, order: np.ndarray) -> EventLog:
     """Put whole groups in that order. The n-th takes the time that the n-th had before."""
+    moving = replace(log, time=None, group=None)
     if log.group is None:
-        return replace(log.take(order), time=log.time)
+        return replace(moving.take(order), time=log.time)
     sizes = np.diff(starts, append=len(log))[order]
-    events = np.arange(len(log)) + np.repeat(starts[order] - (np.cumsum(sizes) - sizes), sizes)
+    events = np.repeat(starts[order] - (np.cumsum(sizes) - sizes), sizes)
+    events += np.arange(len(log))
     time = None if log.time is None else np.repeat(log.time[starts], sizes)
-    return replace(log.take(events), time=time, group=np.repeat(np.arange(len(starts)), sizes))
+    return replace(moving.take(events), time=time, group=np.repeat(np.arange(len(starts)), sizes))
 
 
 def _shuffle_targets(network: Network, rng: np.random.Generator) -> EventLog:
     log = network.log
-    source, target = log.source, log.target
-    if not log.directed:  # Which end is written first means nothing, and must not be kept.
-        source, target = _turn(source, target, rng.random(len(log)) < 0.5)
-    target = rng.permutation(target)
+    # An event's ends lie side by side, and cost one cache miss.
+    ends = np.empty((len(log), 2), np.int32)
+    for start, stop in spans(len(log), "Shuffling targets"):
+        # Where the log is undirected, the order of the ends means nothing and must not be kept.
+        turned = not log.directed and rng.random(stop - start) < 0.5
+        _fill(ends[start:stop], log.source[start:stop], log.target[start:stop], turned)
+    permute(ends[:, 1], rng)
     # A self-loop trades its target with an event that does not touch its node. There are enough,
     # as the log itself has no self-loop; where they are few, it takes several rounds.
-    while len(loops := np.flatnonzero(source == target)):
+    while len(loops := np.flatnonzero(ends[:, 0] == ends[:, 1])):
         tries = np.resize(loops, max(len(loops), len(log) // 8))
-        _trade(source, target, tries, rng.integers(len(log), size=len(tries)), True)
+        for start, stop in spans(len(tries), "Mending self-loops"):
+            _trade(ends, tries[start:stop], rng.integers(len(log), size=stop - start), True)
     # Those repairs favour some outcomes a little. Unbiased trades wear that off.
     for start, stop in spans(2 * len(log), "Shuffling targets"):
-        events = np.arange(start, stop) % len(log)
-        _trade(source, target, events, rng.integers(len(log), size=len(events)), False)
-    return _with_ends(log, source, target)
+        events = np.arange(start, stop)
+        events[max(len(log) - start, 0) :] -= len(log)
+        _trade(ends, events, rng.integers(len(log), size=len(events)), False)
+    return _with_ends(log, ends)
 
 
 @kernel
-def _trade(
-    source: np.ndarray, target: np.ndarray, events: np.ndarray, others: np.ndarray, loops_only: bool
-) -> None:
+def _trade(ends: np.ndarray, events: np.ndarray, others: np.ndarray, loops_only: bool) -> None:
     for each in range(len(events)):
-        one, other = events[each], others[each]
-        if loops_only and source[one] != target[one]:
+        prefetch(ends, 2 * others[min(each + 32, len(events) - 1)])
+        one, other = np.uint64(events[each]), np.uint64(others[each])
+        if loops_only and ends[one, 0] != ends[one, 1]:
             continue
-        if source[one] != target[other] and source[other] != target[one]:
-            target[one], target[other] = target[other], target[one]
+        if ends[one, 0] != ends[other, 1] and ends[other, 0] != ends[one, 1]:
+            ends[one, 1], ends[other, 1] = ends[other, 1], ends[one, 1]
 
 
 def _rewire(network: Network, rng: np.random.Generator) -> EventLog:
-    log, edge = network.log, network.edges.of_event
-    rewired = rewire(network.graph, rng, directed=log.directed)
-    replies = log.source != network.edges.source[edge]
-    return _with_ends(log, *_turn(rewired.source[edge], rewired.target[edge], replies))
+    log, graph = network.log, network.graph
+    rewired = rewire(graph, rng, directed=log.directed)
+    # Each edge's new ends, in the order for an event from its lower old end to its higher.
+    upwards, ends = np.empty((graph.edges, 2), np.int32), np.empty((len(log), 2), np.int32)
+    _fill(upwards, rewired.source, rewired.target, graph.source > graph.target)
+    for start, stop in spans(len(log), "Moving events"):
+        part = slice(start, stop)
+        moved = upwards.take(network.edges.of_event[part], axis=0)
+        _fill(ends[part], moved[:, 0], moved[:, 1], log.source[part] > log.target[part])
+    return _with_ends(log, ends)
 
 
-def _turn(source: np.ndarray, target: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, ...]:
-    return np.where(chosen, target, source), np.where(chosen, source, target)
+def _fill(ends: np.ndarray, source: np.ndarray, target: np.ndarray, turned: Any) -> None:
+    ends[:, 0], ends[:, 1] = np.where(turned, target, source), np.where(turned, source, target)
 
 
-def _with_ends(log: EventLog, source: np.ndarray, target: np.ndarray) -> EventLog:
-    return replace(log, source=source, target=target).take(slice(None))
+def _with_ends(log: EventLog, ends: np.ndarray) -> EventLog:
+    return replace(log, source=ends[:, 0], target=ends[:, 1]).take(slice(None))
 
 
 _SIZES = ("summary.events", "summary.nodes")

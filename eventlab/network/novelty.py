@@ -11,14 +11,21 @@ from eventlab.runtime.progress import spans
 
 #: A gap of 2^n up to 2^(n+1) is counted at n + ZERO_POWER. Gaps of 0 are counted at 0.
 ZERO_POWER = 128
-_LOOK_AHEAD = 8
+_LAST_POWER = 2 * ZERO_POWER - 1
+_LOOK_AHEAD = 12
 
-#: What changes with every event of a node: how many it has had, the group of the latest, and the
-#: place among them that its next new event would take.
-_POSITION = np.dtype([("events", "i8"), ("group", "i8"), ("place", "i8")])
-#: What changes with its new events. `run` of them lie in the latest one's `stretch`.
-_HISTORY = np.dtype(
-    [(name, "i8") for name in ("count", "first", "last", "last_t", "stretch", "run")]
+# Tables for small numbers: how c·log c grows from c to c + 1, and log c!.
+_CROWDING = np.diff([0, *(count * math.log(count) for count in range(1, 256))])
+_LOG_FACTORIAL = np.array([math.lgamma(count + 1) for count in range(1024)])
+
+#: All that is known of a node lies together, to cost one wait for memory. First, what changes with
+#: every event: how many it has had, the group of the latest, and the place among them that its
+#: next new event would take. Then what changes with its new events, of which `run` lie in the
+#: latest one's `stretch`.
+_NODE = np.dtype(
+    [(name, "i8") for name in ("events", "group", "place", "strength", "count", "first", "last")]
+    + [(name, "i8") for name in ("last_t", "run")]
+    + [(name, "i4") for name in ("degree", "stretch")]
     + [(name, "f8") for name in ("last_clock", "squares", "crowding")]
 )
 
@@ -40,20 +47,32 @@ class Novelty(NamedTuple):
 def trace_novelty(network: Network) -> Novelty:
     """The events of a group have no order, so a node's new ones are put first among them."""
     log, edges, graph = network.log, network.edges, network.graph
-    position, history = np.zeros(log.nodes, _POSITION), np.zeros(log.nodes, _HISTORY)
+    nodes = np.zeros(log.nodes, _NODE)
+    nodes["degree"], nodes["strength"] = graph.degree, graph.strength
     gaps = np.zeros((3, 2 * ZERO_POWER), np.int64)
-    for start, stop in spans(len(log), "Timing new edges", 1 << 20):
+    for start, stop in spans(len(log), "Timing new edges", 1 << 16):
         span = slice(start, stop)
         before = network.before(span)
-        new = edges.first[edges.of_event[span]] >= before
+        # Edges are numbered by first event, so those that existed before the span need no look.
+        edge, new = edges.of_event[span], np.zeros(stop - start, bool)
+        recent = np.flatnonzero(edge >= np.searchsorted(edges.first, before[0]))
+        new[recent] = edges.first.take(edge[recent]) >= before[recent]
         clock: np.ndarray = (
             np.zeros(stop - start) if log.time is None else log.time[span] - log.time[0]
         )
         clock = clock / np.timedelta64(1, "s") if clock.dtype.kind == "m" else clock.astype(float)
         ends = np.column_stack([log.source[span], log.target[span]]).ravel()
-        _trace(ends, new, before, clock, graph.degree, graph.strength, position, history, gaps)
-    gap_sum = history["last"] - history["first"]
-    return Novelty(history["count"], gap_sum, history["squares"], history["crowding"], gaps)
+        _trace(ends, new, before, clock, nodes, gaps)
+    gap_sum = nodes["last"] - nodes["first"]
+    count, squares, crowding = (nodes[name].copy() for name in ("count", "squares", "crowding"))
+    return Novelty(count, gap_sum, squares, crowding, gaps)
+
+
+@kernel
+def _power(gap: float) -> int:
+    """Where a gap is counted, from the exponent in its bits."""
+    exponent: int = (np.float64(gap).view(np.int64) >> 52) - 1023  # type: ignore[assignment]
+    return min(max(exponent + ZERO_POWER, 0), _LAST_POWER)
 
 
 @kernel
@@ -62,43 +81,38 @@ def _trace(
     new: np.ndarray,
     before: np.ndarray,
     clock: np.ndarray,
-    degree: np.ndarray,
-    strength: np.ndarray,
-    position: np.ndarray,
-    history: np.ndarray,
+    nodes: np.ndarray,
     gaps: np.ndarray,
 ) -> None:
     for end in range(len(ends)):
-        soon = min(end + 2 * _LOOK_AHEAD, len(ends) - 1)
-        prefetch(position, ends[soon])
-        if new[soon >> 1]:
-            prefetch(history, ends[soon])
-        node, event = ends[end], end >> 1
-        now, past = position[node], history[node]
-        if now.group != before[event]:
-            now.group, now.place = before[event], now.events
-        now.events += 1
+        soon = np.uint64(min(end + 2 * _LOOK_AHEAD, len(ends) - 1))
+        prefetch(nodes, ends[soon])
+        prefetch(nodes, ends[soon] + new[soon >> np.uint64(1)])  # The record's far end.
+        node, event = nodes[np.uint32(ends[end])], np.uint64(end >> 1)
+        node.place = node.place if node.group == before[event] else node.events
+        node.group = before[event]
+        node.events += 1
         if not new[event]:
             continue
 
-        if past.count:
-            own = float(now.place - past.last)
-            past.squares += own * own
-            spaces = (own, float(now.group - past.last_t), clock[event] - past.last_clock)
-            for kind in range(3):
-                power = math.frexp(spaces[kind])[1] - 1 + ZERO_POWER if spaces[kind] > 0 else 0
-                gaps[kind, min(max(power, 0), 2 * ZERO_POWER - 1)] += 1
+        if node.count:
+            own = float(node.place - node.last)
+            node.squares += own * own
+            gaps[0, _power(own)] += 1
+            gaps[1, _power(float(node.group - node.last_t))] += 1
+            gaps[2, _power(clock[event] - node.last_clock)] += 1
         else:
-            past.first = now.place
-        stretch = now.place * degree[node] // strength[node]
-        if stretch != past.stretch:
-            past.stretch, past.run = stretch, 0
-        if past.run:
-            past.crowding += (past.run + 1) * math.log(past.run + 1) - past.run * math.log(past.run)
-        past.run += 1
-        past.count += 1
-        past.last, past.last_t, past.last_clock = now.place, now.group, clock[event]
-        now.place += 1
+            node.first = node.place
+        stretch = node.place * node.degree // node.strength
+        run = node.run if stretch == node.stretch else 0
+        if run < len(_CROWDING):
+            node.crowding += _CROWDING[run]
+        else:
+            node.crowding += (run + 1) * math.log(run + 1) - run * math.log(run)
+        node.stretch, node.run = stretch, run + 1
+        node.count += 1
+        node.last, node.last_t, node.last_clock = node.place, node.group, clock[event]
+        node.place += 1
 
 
 def shuffled_crowding(events: np.ndarray, new: np.ndarray, stretches: np.ndarray) -> np.ndarray:
@@ -111,6 +125,8 @@ def shuffled_crowding(events: np.ndarray, new: np.ndarray, stretches: np.ndarray
 
 @kernel
 def _log_choose(many: int, some: int) -> float:
+    if many < len(_LOG_FACTORIAL):
+        return _LOG_FACTORIAL[many] - _LOG_FACTORIAL[some] - _LOG_FACTORIAL[many - some]
     return math.lgamma(many + 1) - math.lgamma(some + 1) - math.lgamma(many - some + 1)
 
 

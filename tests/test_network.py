@@ -9,7 +9,7 @@ from helpers import log_of, logs
 from hypothesis import given
 
 from eventlab import Network
-from eventlab.network.dense import take_dense_census
+from eventlab.network.dense import count_dense_triangles, take_dense_census
 from eventlab.network.triangles import take_census
 from eventlab.runtime.threads import using_threads
 
@@ -64,6 +64,8 @@ def test_the_matrix_and_the_lists_give_one_census(log):
     graph = Network(log).graph
     dense = take_dense_census(graph.nodes, graph.source, graph.target)
     assert np.array_equal(dense, take_census(graph.upwards))
+    by_bits = count_dense_triangles(graph.nodes, graph.source, graph.target)
+    assert np.array_equal(by_bits, graph.triangles)
 
 
 @given(logs())

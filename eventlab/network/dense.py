@@ -1,10 +1,10 @@
-"""The triangle census of a dense graph, such as one of face-to-face contacts, from its matrix."""
+"""The triangles of a dense graph, such as one of face-to-face contacts, from its matrix."""
 
 import numpy as np
 
 from eventlab.network.triangles import NEVER, Census
-from eventlab.runtime.kernels import kernel
-from eventlab.runtime.progress import task
+from eventlab.runtime.kernels import count_bits, kernel
+from eventlab.runtime.progress import spans, task
 from eventlab.runtime.threads import parallel_map
 
 #: Cells of the matrix that one job compares: a fraction of a second.
@@ -30,6 +30,34 @@ def take_dense_census(nodes: int, source: np.ndarray, target: np.ndarray) -> Cen
     with task("Counting triangles", nodes) as progress:
         parallel_map(work, range(0, nodes, size))
     return census
+
+
+def count_dense_triangles(nodes: int, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """Each node's number of triangles. Without a census, the matrix needs only bits."""
+    linked, twice = np.zeros((nodes, nodes // 64 + 1), np.int64), np.zeros(nodes, np.int64)
+    _set_bits(source, target, linked)
+    for start, stop in spans(len(source), "Counting triangles", 1 + _JOB // nodes):
+        _count_shared_bits(source[start:stop], target[start:stop], linked, twice)
+    return twice // 2
+
+
+@kernel
+def _set_bits(source: np.ndarray, target: np.ndarray, linked: np.ndarray) -> None:
+    for edge in range(len(source)):
+        for one, other in ((source[edge], target[edge]), (target[edge], source[edge])):
+            linked[one, other >> 6] |= 1 << (other & 63)
+
+
+@kernel
+def _count_shared_bits(
+    source: np.ndarray, target: np.ndarray, linked: np.ndarray, twice: np.ndarray
+) -> None:
+    for edge in range(len(source)):
+        one, other, shared = np.uint32(source[edge]), np.uint32(target[edge]), 0
+        for word in range(linked.shape[1]):
+            shared += count_bits(linked[one, word] & linked[other, word])
+        twice[one] += shared
+        twice[other] += shared
 
 
 @kernel

@@ -65,17 +65,20 @@ class Graph:
     def overlap(self) -> np.ndarray:
         """Each edge's share of common neighbours among all the other neighbours of its ends."""
         common = self.census.triangles
-        others = self.degree[self.source] + self.degree[self.target] - 2 - common
-        return common / np.maximum(others, 1)
+        degree, overlap = self.degree.astype(np.uint32), np.empty(self.edges)
+        for start, stop in spans(self.edges, "Finding overlaps", 1 << 16):
+            part = slice(start, stop)
+            others = degree.take(self.source[part]) + degree.take(self.target[part]) - 2
+            overlap[part] = common[part] / np.maximum(others - common[part], 1)
+        return overlap
 
     def sum_at_nodes(self, per_edge: np.ndarray) -> np.ndarray:
         """For each node, the exact sum of whole numbers over its edges."""
         sums = np.zeros(self.nodes, np.int64)
         for start, stop in spans(self.edges, "Summing over edges"):
             part = slice(start, stop)
-            _add_at_ends(
-                self.source[part], self.target[part], per_edge[part].astype(np.int64), sums
-            )
+            values = np.require(per_edge[part], np.int64, ["C", "W"])
+            _add_at_ends(self.source[part], self.target[part], values, sums)
         return sums
 
     def with_edges(self, chosen: slice | np.ndarray) -> Graph:
@@ -94,8 +97,8 @@ def _add_at_ends(
     source: np.ndarray, target: np.ndarray, values: np.ndarray, sums: np.ndarray
 ) -> None:
     for edge in range(len(source)):
-        ahead = min(edge + 32, len(source) - 1)
+        ahead = np.uint64(min(edge + 32, len(source) - 1))
         prefetch(sums, source[ahead])
         prefetch(sums, target[ahead])
-        sums[source[edge]] += values[edge]
-        sums[target[edge]] += values[edge]
+        sums[np.uint32(source[edge])] += values[edge]
+        sums[np.uint32(target[edge])] += values[edge]

@@ -1,6 +1,7 @@
 """Granovetter's weak ties: overlap against weight (Ubaldi et al. 2021, Fig. 5c-d)."""
 
-from typing import Annotated
+from collections.abc import Iterator
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from eventlab.errors import Unsupported
 from eventlab.estimators.errors import mean_estimate
 from eventlab.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.network import Graph, Network
+from eventlab.network.dense import count_dense_triangles, is_dense
 from eventlab.network.triangles import tally_triangles
 from eventlab.observing import observable
 from eventlab.parameters import Parameter
@@ -64,7 +66,8 @@ def overlap(
     """
     graph = network.graph
     mean = mean_estimate(graph.overlap)
-    correlation = Estimate.attempt(_spearman, graph.weight, graph.overlap)
+    weights = _classes(graph.weight)
+    correlation = Estimate.attempt(_spearman, weights, _classes(graph.overlap))
     finding = f"an edge's ends share {number(mean.value)} of their neighbours"
     if correlation.value is not None:
         clear = abs(correlation.value) > 2 * (correlation.error or 0)
@@ -73,30 +76,47 @@ def overlap(
         finding += f", {trend} (ρ = {correlation.value:.2f})"
     return Measurement(
         {"mean": mean, "weight_correlation": correlation},
-        {"by_weight": _by_weight(graph), "pruning": _pruning(graph, steps)},
+        {"by_weight": _by_weight(graph, weights), "pruning": _pruning(graph, steps)},
         [finding],
         FIGURES,
         per_edge={"common_neighbours": graph.census.triangles, "overlap": graph.overlap},
     )
 
 
-def _spearman(weight: np.ndarray, overlap: np.ndarray) -> Estimate:
+class _Classes(NamedTuple):
+    """Edges by their value: the distinct values in order, how many have each, and each edge's."""
+
+    value: np.ndarray
+    size: np.ndarray
+    of_edge: np.ndarray
+
+
+def _classes(values: np.ndarray) -> _Classes:
+    import polars as pl  # Edges share few values, so hashing is far quicker than sorting.
+
+    distinct = pl.Series(values).unique().sort()
+    of_edge = pl.Series(values).replace_strict(distinct, np.arange(len(distinct))).to_numpy()
+    return _Classes(distinct.to_numpy(), np.bincount(of_edge), of_edge)
+
+
+def _spearman(weights: _Classes, overlaps: _Classes) -> Estimate:
     """With the standard error of Bonett and Wright (2000)."""
-    one, other = _centred_ranks(weight, "weights"), _centred_ranks(overlap, "overlaps")
-    value = np.clip(np.sum(one * other) / np.sqrt(np.sum(one**2) * np.sum(other**2)), -1, 1)
-    return Estimate(value, (1 - value**2) * np.sqrt((1 + value**2 / 2) / max(len(one) - 3, 1)))
+    one, other = _centred_ranks(weights, "weights"), _centred_ranks(overlaps, "overlaps")
+    covariance = np.sum(one * np.bincount(weights.of_edge, other[overlaps.of_edge]))
+    spread = np.sqrt(np.sum(weights.size * one**2) * np.sum(overlaps.size * other**2))
+    value, edges = np.clip(covariance / spread, -1, 1), len(weights.of_edge)
+    return Estimate(value, (1 - value**2) * np.sqrt((1 + value**2 / 2) / max(edges - 3, 1)))
 
 
-def _centred_ranks(values: np.ndarray, name: str) -> np.ndarray:
-    distinct, counts = np.unique(values, return_counts=True)
-    if len(distinct) == 1:
-        raise Unsupported(f"needs {name} that differ; all are {distinct[0]:g}")
-    return (np.cumsum(counts) - (counts + len(values)) / 2)[np.searchsorted(distinct, values)]
+def _centred_ranks(classes: _Classes, name: str) -> np.ndarray:
+    if len(classes.value) == 1:
+        raise Unsupported(f"needs {name} that differ; all are {classes.value[0]:g}")
+    return np.cumsum(classes.size) - (classes.size + len(classes.of_edge)) / 2
 
 
-def _by_weight(graph: Graph) -> Columns:
-    weight, edges = np.unique(graph.weight, return_counts=True)
-    sums = np.bincount(np.searchsorted(weight, graph.weight), weights=graph.overlap)
+def _by_weight(graph: Graph, weights: _Classes) -> Columns:
+    weight, edges, of_edge = weights
+    sums = np.bincount(of_edge, weights=graph.overlap)
     curve = {
         "weight": weight,
         "share": np.cumsum(edges) / graph.edges,
@@ -126,35 +146,48 @@ def _pruning(graph: Graph, steps: int) -> Columns:
 def _pruned(graph: Graph, threshold: np.ndarray) -> list[tuple[float, float]]:
     """The share of edges at or below each threshold, and the clustering of the rest.
 
-    An edge's level is the number of thresholds that it outlives, and a triangle's is that of its
-    weakest edge. So one visit to the triangles serves every threshold.
+    An edge's level is the number of thresholds that it outlives.
     """
-    level = np.searchsorted(threshold, graph.overlap).astype(np.int8)
-    if not level.any():
+    if not (kept := graph.overlap > threshold.min(initial=np.inf)).any():
         return [(1.0, np.nan)] * len(threshold)
-    inner = graph.with_edges(level > 0)
-    inner, level = inner.with_nodes(inner.degree > 0), level[level > 0]
-    counter = np.int32 if graph.triangles.max() < 2**31 else np.int64
-    starts, upper, edge = inner.upwards
-    lower, level_at = (
-        np.repeat(np.arange(inner.nodes, dtype=np.int32), np.diff(starts)),
-        level[edge],
-    )
-    tallies = tally_triangles(
-        inner.upwards,
-        lambda: np.zeros((inner.nodes, len(threshold)), counter),
-        lambda sides, tally: _add_by_level(sides, lower, upper, level_at, tally),
-    )
-    degree, triangles = np.zeros((2, inner.nodes), np.int64)
-    rows = []
-    for step in reversed(range(len(threshold))):
+    level = np.searchsorted(threshold, graph.overlap[kept]).astype(np.int8)
+    inner = graph.with_edges(kept)
+    inner, steps = inner.with_nodes(inner.degree > 0), range(len(threshold))[::-1]
+    counted: Iterator[np.ndarray]
+    if is_dense(inner.nodes, inner.edges):
+        rest = (inner.with_edges(np.flatnonzero(level > step)) for step in steps)
+        counted = (count_dense_triangles(each.nodes, each.source, each.target) for each in rest)
+    else:
+        counted = _triangles_above(inner, level, steps, graph.triangles.max())
+    degree, rows = np.zeros(inner.nodes, np.int64), []
+    for step, triangles in zip(steps, counted, strict=True):
         degree += inner.with_edges(np.flatnonzero(level == step + 1)).degree
-        for tally in tallies:
-            triangles += tally[:, step]
         total = np.sum(2 * triangles / np.maximum(degree * (degree - 1), 1))
         nodes = np.count_nonzero(degree)
         rows.append((1 - degree.sum() / 2 / graph.edges, total / nodes if nodes else np.nan))
     return rows[::-1]
+
+
+def _triangles_above(
+    graph: Graph, level: np.ndarray, steps: range, most: int
+) -> Iterator[np.ndarray]:
+    """Each node's triangles among the edges above each of the falling steps.
+
+    A triangle's level is that of its weakest edge, so one visit to the triangles serves them all.
+    """
+    starts, upper, edge = graph.upwards
+    lower = np.repeat(np.arange(graph.nodes, dtype=np.int32), np.diff(starts))
+    level_at = level.take(edge)
+    tallies = tally_triangles(
+        graph.upwards,
+        lambda: np.zeros((graph.nodes, len(steps)), np.int32 if most < 2**31 else np.int64),
+        lambda sides, tally: _add_by_level(sides, lower, upper, level_at, tally),
+    )
+    triangles = np.zeros(graph.nodes, np.int64)
+    for step in steps:
+        for tally in tallies:
+            triangles += tally[:, step]
+        yield triangles
 
 
 @kernel

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eventlab.network.temporal import Network
+from eventlab.runtime.progress import spans
 
 KINDS = ("distant", "balance", "reciprocal")
 DISTANT, BALANCE, RECIPROCAL = range(3)
@@ -26,10 +27,14 @@ def find_links(network: Network) -> Links:
     log, edges = network.log, network.edges
     event = edges.first
     if log.directed:
-        replies = network.first_reply[network.first_reply < network.events]
-        event = np.sort(np.concatenate([event, replies]))
-    edge, before = edges.of_event[event], network.before(event)
-    first = edges.first[edge]
-    kind = np.where(network.closed_at[edge] < before, np.int8(BALANCE), np.int8(DISTANT))
-    kind[first < before] = RECIPROCAL
-    return Links(event, log.source[event], log.target[event], first == event, kind)
+        event = np.concatenate([event, network.replies])
+        event.sort(kind="stable")  # This merges the two runs in one pass.
+    opens_edge, kind = np.empty(len(event), bool), np.empty(len(event), np.int8)
+    for start, stop in spans(len(event), "Classing links", 1 << 16):
+        part = slice(start, stop)
+        edge, before = edges.of_event[event[part]], network.before(event[part])
+        first = edges.first.take(edge)
+        opens_edge[part] = first == event[part]
+        closed = np.where(network.closed_at.take(edge) < before, BALANCE, DISTANT)
+        kind[part] = np.where(first < before, RECIPROCAL, closed)
+    return Links(event, log.source[event], log.target[event], opens_edge, kind)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eventlab.network.temporal import Network
-from eventlab.runtime.kernels import kernel
+from eventlab.runtime.kernels import kernel, prefetch
 from eventlab.runtime.progress import spans
 
 
@@ -22,9 +22,9 @@ class OwnTime(NamedTuple):
 
     def degree_after(self, nodes: np.ndarray, events: np.ndarray | int) -> np.ndarray:
         """k_i(u): these nodes' degrees after that many of their own events, which they have."""
-        return (
-            np.searchsorted(self.gains, self.origin[nodes] + events, "right") - self.starts[nodes]
-        )
+        degree = np.empty(len(nodes), np.int64)
+        _count_gains(self.starts, self.gains, nodes, self.origin[nodes] + events, degree)
+        return degree
 
 
 def own_time(network: Network) -> OwnTime:
@@ -44,6 +44,19 @@ def own_time(network: Network) -> OwnTime:
 
 
 @kernel
+def _count_gains(
+    starts: np.ndarray, gains: np.ndarray, nodes: np.ndarray, ticks: np.ndarray, degree: np.ndarray
+) -> None:
+    for each in range(len(nodes)):
+        prefetch(gains, starts[nodes[min(each + 8, len(nodes) - 1)]])
+        low, left = starts[nodes[each]], starts[nodes[each] + 1] - starts[nodes[each]]
+        while left > 1:
+            low += left // 2 * (gains[low + left // 2] <= ticks[each])
+            left -= left // 2
+        degree[each] = low - starts[nodes[each]] + (gains[low] <= ticks[each])
+
+
+@kernel
 def _follow(
     source: np.ndarray,
     target: np.ndarray,
@@ -52,13 +65,20 @@ def _follow(
     state: np.ndarray,
     gains: np.ndarray,
 ) -> int:
+    last = len(source) - 1
     for event in range(len(source)):
+        later, soon = np.uint64(min(event + 24, last)), np.uint64(min(event + 12, last))
+        prefetch(state, 2 * source[later])
+        prefetch(state, 2 * target[later])
+        if edge[soon] >= seen:
+            prefetch(gains, state[np.uint32(source[soon]), 1])
+            prefetch(gains, state[np.uint32(target[soon]), 1])
         # Edges are numbered by first event, so an edge is new when its number is the next one.
         new = edge[event] == seen
         seen += new
-        for node in (source[event], target[event]):
+        for node in (np.uint32(source[event]), np.uint32(target[event])):
             state[node, 0] += 1
             if new:
-                gains[state[node, 1]] = state[node, 0]
+                gains[np.uint64(state[node, 1])] = state[node, 0]
                 state[node, 1] += 1
     return seen

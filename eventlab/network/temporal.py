@@ -12,6 +12,7 @@ import numpy as np
 from eventlab.network.edges import Edges, number_edges
 from eventlab.network.graph import Graph
 from eventlab.network.triangles import NEVER
+from eventlab.runtime.kernels import kernel
 from eventlab.runtime.memory import event_array
 from eventlab.runtime.progress import spans
 from eventlab.runtime.threads import shared_property
@@ -93,14 +94,22 @@ class Network:
         return activity
 
     @shared_property
-    def first_reply(self) -> np.ndarray:
-        """Each edge's first event in the other direction, or the number of events if none is."""
-        reply = np.full(self.graph.edges, self.events, np.int64)
+    def replies(self) -> np.ndarray:
+        """The events that are the first of their edge in the other direction, in order."""
+        used, found = np.zeros(self.graph.edges, np.uint8), np.empty(self.graph.edges + 1, np.int64)
+        count = 0
         for start, stop in spans(self.events, "Finding replies"):
-            edge = self.edges.of_event[start:stop]
-            replies = np.flatnonzero(self.log.source[start:stop] != self.edges.source[edge])
-            np.minimum.at(reply, edge[replies], replies + start)
-        return reply
+            part = slice(start, stop)
+            upward = self.log.source[part] < self.log.target[part]
+            count += _find_replies(self.edges.of_event[part], upward, start, used, found[count:])
+        return found[:count]
+
+    @shared_property
+    def mutual(self) -> np.ndarray:
+        """Whether each edge is used in both directions."""
+        mutual = np.zeros(self.graph.edges, bool)
+        mutual[self.edges.of_event[self.replies]] = True
+        return mutual
 
     @shared_property
     def out_degree(self) -> np.ndarray:
@@ -113,7 +122,7 @@ class Network:
         return self._count_arcs(self.edges.target, self.edges.source)
 
     def _count_arcs(self, first_end: np.ndarray, reply_end: np.ndarray) -> np.ndarray:
-        ends = np.concatenate([first_end, reply_end[self.first_reply < self.events]])
+        ends = np.concatenate([first_end, reply_end[self.mutual]])
         return np.bincount(ends, minlength=self.nodes)
 
     @shared_property
@@ -143,3 +152,17 @@ class Network:
             marked = np.where(opens, np.arange(start, stop), np.searchsorted(group, group[start]))
             np.maximum.accumulate(marked, out=starts[start:stop])
         return starts
+
+
+@kernel
+def _find_replies(
+    edge_of: np.ndarray, upward: np.ndarray, start: int, used: np.ndarray, found: np.ndarray
+) -> int:
+    # `used` has a bit for each of an edge's directions.
+    count = np.uint64(0)
+    for event in range(len(edge_of)):
+        edge, direction = np.uint32(edge_of[event]), 1 + upward[event]
+        found[count] = start + event
+        count += np.uint64(used[edge] == 3 - direction)
+        used[edge] |= direction
+    return int(np.int64(count))

@@ -9,6 +9,7 @@ import numpy as np
 from eventlab.network.adjacency import Adjacency
 from eventlab.network.graph import Graph
 from eventlab.runtime.kernels import kernel, prefetch
+from eventlab.runtime.progress import spans
 from eventlab.runtime.threads import checkpoint
 
 #: Steps in one call of a kernel: a fraction of a second.
@@ -17,22 +18,27 @@ _BLOCK = 1 << 24
 
 def walks_from(graph: Graph) -> np.ndarray:
     """Each node's number of two-step walks, which is the sum of its neighbours' degrees."""
-    degree = graph.degree
-    return graph.sum_at_nodes(degree[graph.source] + degree[graph.target]) - degree**2
+    # A node's degree and its sum lie side by side, and cost one cache miss.
+    sums = np.column_stack([graph.degree, np.zeros_like(graph.degree)])
+    for start, stop in spans(graph.edges, "Counting walks"):
+        _add_degrees(graph.source[start:stop], graph.target[start:stop], sums)
+    return sums[:, 1]
 
 
 def count_second_neighbours(
     adjacency: Adjacency, degree: np.ndarray, nodes: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each of `nodes`' number of second neighbours; and those pairs counted by their number of
-    common neighbours, each with its node's weight."""
-    reach = np.zeros(len(nodes), np.int64)
+    """Each of the distinct `nodes`' number of second neighbours; and those pairs counted by their
+    number of common neighbours, each with its node's weight."""
+    degree, reach = degree.astype(np.int32, copy=False), np.zeros(len(nodes), np.int64)
     pairs = np.zeros(degree[nodes].max(initial=0) + 1)
-    common = np.zeros(len(degree), np.int32)
-    done = 0
+    arrivals, at_least = np.zeros(len(degree), np.uint32), np.zeros(len(pairs) + 1, np.int64)
+    (starts, neighbour, _), done, floor = adjacency, 0, 0
     while done < len(nodes):
         checkpoint()
-        done = _walk(*adjacency[:2], degree, nodes, weights, done, common, reach, pairs)
+        done, floor = _walk(
+            starts, neighbour, degree, nodes, weights, done, floor, arrivals, at_least, reach, pairs
+        )
     return reach, pairs
 
 
@@ -50,6 +56,17 @@ def count_common_neighbours(
 
 
 @kernel
+def _add_degrees(source: np.ndarray, target: np.ndarray, sums: np.ndarray) -> None:
+    for edge in range(len(source)):
+        ahead = np.uint64(min(edge + 16, len(source) - 1))
+        prefetch(sums, 2 * source[ahead])
+        prefetch(sums, 2 * target[ahead])
+        one, other = np.uint32(source[edge]), np.uint32(target[edge])
+        sums[one, 1] += sums[other, 0]
+        sums[other, 1] += sums[one, 0]
+
+
+@kernel
 def _walk(
     starts: np.ndarray,
     neighbour: np.ndarray,
@@ -57,39 +74,39 @@ def _walk(
     nodes: np.ndarray,
     weights: np.ndarray,
     done: int,
-    common: np.ndarray,
+    floor: int,
+    arrivals: np.ndarray,
+    at_least: np.ndarray,
     reach: np.ndarray,
     pairs: np.ndarray,
-) -> int:
+) -> tuple[int, int]:
+    # The walks that have come to a node are its `arrivals` above `floor`, which then rises past
+    # them all, so nothing needs clearing. It ends at most at 2E, which fits in 32 bits.
     steps = 0
     while done < len(nodes) and steps < _BLOCK:
         node = nodes[done]
-        begin, end = starts[node], starts[node] + degree[node]
-        # Three rounds over the walks: fetch them, count their ends, and read the counts off.
-        # No address in a round depends on a cache miss in it, so the misses overlap.
-        for place in range(begin, end):
-            prefetch(neighbour, starts[neighbour[place]])
-            steps += degree[neighbour[place]]
-        for middle in neighbour[begin:end]:
+        near = neighbour[starts[node] : starts[node] + degree[node]]
+        for middle in near:
+            prefetch(neighbour, starts[middle])
+            steps += degree[middle]
+        for middle in near:
             for far in neighbour[starts[middle] : starts[middle] + degree[middle]]:
-                common[np.uint32(far)] += 1
-        common[node] = 0
-        for middle in neighbour[begin:end]:
-            common[middle] = 0
-        second, single = 0, 0
-        for middle in neighbour[begin:end]:
-            for far in neighbour[starts[middle] : starts[middle] + degree[middle]]:
-                shared = common[np.uint32(far)]
-                common[np.uint32(far)] = 0
-                second += shared > 0
-                single += shared == 1
-                if shared > 1:
-                    pairs[shared] += weights[done]
-        if single:  # Most pairs; adding them one by one would wait on each sum.
-            pairs[1] += single * weights[done]
-        reach[done] = second
+                count = max(arrivals[np.uint32(far)] - floor, 0) + 1
+                arrivals[np.uint32(far)] = floor + count
+                at_least[np.uint64(count)] += 1
+        # Now by exact count, and without the node itself and its neighbours.
+        for count in range(1, len(near)):
+            at_least[count] -= at_least[count + 1]
+        at_least[len(near)] -= 1
+        for middle in near:
+            at_least[max(arrivals[middle] - floor, 0)] -= 1
+        for count in range(1, len(near) + 1):
+            reach[done] += at_least[count]
+            pairs[count] += at_least[count] * weights[done]
+            at_least[count] = 0
+        floor += len(near)
         done += 1
-    return done
+    return done, floor
 
 
 @kernel

@@ -25,7 +25,9 @@ from eventlab.network.two_steps import count_second_neighbours, walks_from
 from eventlab.observables import _attachment_figures as figures
 from eventlab.observing import observable
 from eventlab.parameters import Parameter
-from eventlab.runtime.threads import checkpoint, parallel_map
+from eventlab.runtime.kernels import kernel, prefetch
+from eventlab.runtime.progress import spans
+from eventlab.runtime.threads import parallel_map
 from eventlab.text import number
 
 #: Two-step walks spent on the second neighbours on offer, and the most nodes in a bin's sample.
@@ -69,11 +71,9 @@ def attachment(
     measurement = Measurement({}, per_edge={"kind": _edge_kinds(links)})
     drawn: list[Figure] = []
 
-    def count_role(role: str) -> list[Tallies]:
-        return [tally(network, links, role, each, kinds) for each in (cuts, [cuts[0], cuts[-1]])]
-
     one_window = {}
-    for role, (tallies, single) in zip(roles, parallel_map(count_role, roles), strict=True):
+    counted = parallel_map(lambda role: tally(network, links, role, cuts, kinds), roles)
+    for role, (tallies, single) in zip(roles, counted, strict=True):
         peaks = {}
         for kind, each in tallies.items():
             name = f"{kind}_{role}"
@@ -84,7 +84,7 @@ def attachment(
                 continue
             measurement.estimates[name] = peak.estimate
             measurement.notes += peak.notes(name)
-            one_window[name] = _cumulative_exponent(single[kind][0])
+            one_window[name] = _cumulative_exponent(single[kind])
         if not peaks:
             continue
         measurement.columns[role] = _kernels(tallies, peaks)
@@ -97,7 +97,7 @@ def attachment(
             types = {
                 name: log.type[links.event] == code for code, name in enumerate(log.type_names)
             }
-            by_type = tally(network, links, role, cuts, types)
+            by_type, _ = tally(network, links, role, cuts, types)
             measurement.columns["types"] = _type_kernels(by_type, tallies["all"], peaks["all"])
             drawn.append(figures.types([Series(f"type {name}", name) for name in types]))
     measurement.columns["one_window"] = {
@@ -108,46 +108,73 @@ def attachment(
     return measurement
 
 
-def _sizes(network: Network, links: Links, role: str, cuts: list[int]) -> Iterator[np.ndarray]:
-    """Each node's size in the role at the start of each window. The array is reused."""
-    size = np.zeros(network.nodes, np.int64)
-    for start, stop in pairwise([0, *cuts[:-1]]):
-        checkpoint()
-        np.add.at(size, _gainers(links, role, slice(start, stop)), 1)
-        yield size
+def _gainers(links: Links, role: str, window: slice) -> tuple[np.ndarray, np.ndarray | slice]:
+    """Who gains in the role, a row for each end; and from which of the window's links."""
+    if role != "degree":
+        return (links.source if role == "out" else links.target)[None, window], np.s_[:]
+    opening = np.flatnonzero(links.opens_edge[window])
+    return np.stack([end[window].take(opening) for end in (links.source, links.target)]), opening
 
 
-def _gainers(
-    links: Links, role: str, window: slice, chosen: np.ndarray | None = None
-) -> np.ndarray:
-    """Who gains in the role from the window's links, or from the chosen ones among them."""
-    ends = {"degree": (links.source, links.target), "out": (links.source,), "in": (links.target,)}
-    counted = links.opens_edge[window] | (role != "degree")
-    if chosen is not None:
-        counted &= chosen[window]
-    return np.concatenate([end[window][counted] for end in ends[role]])
+def _sizes(
+    network: Network, links: Links, role: str, cuts: list[int]
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each node's size in the role at the start of each window, and the number of nodes of each
+    size. The arrays are reused."""
+    size, nodes = np.zeros(network.nodes, np.int32), np.zeros(network.nodes + 1, np.int64)
+    largest = 0
+    for begin, end in pairwise([0, *cuts[:-1]]):
+        for start, stop in spans(end - begin, "Following sizes"):
+            gainers, _ = _gainers(links, role, slice(begin + start, begin + stop))
+            largest = _grow(gainers.ravel(), size, nodes, largest)
+        yield size, nodes[: largest + 1]
+
+
+@kernel
+def _grow(gainers: np.ndarray, size: np.ndarray, nodes: np.ndarray, largest: int) -> int:
+    for each in range(len(gainers)):
+        prefetch(size, gainers[np.uint64(min(each + 32, len(gainers) - 1))])
+        node = np.uint32(gainers[each])
+        nodes[np.uint32(size[node])] -= 1
+        size[node] += 1
+        nodes[np.uint32(size[node])] += 1
+        largest = max(largest, size[node])
+    return largest
 
 
 def tally(
     network: Network, links: Links, role: str, cuts: list[int], sets: Mapping[str, np.ndarray]
-) -> Tallies:
-    """C(k) and A(k) in each window, for each set of links, which is a mask."""
-    tallies: Tallies = {name: [] for name in sets}
-    for size, cut in zip(_sizes(network, links, role, cuts), pairwise(cuts), strict=True):
-        candidates = np.bincount(size)
-        for name, chosen in sets.items():
-            gains = np.bincount(size[_gainers(links, role, slice(*cut), chosen)])
-            tallies[name].append(Window.from_histograms(candidates, gains))
-    return tallies
+) -> tuple[Tallies, dict[str, Window]]:
+    """C(k) and A(k) for each set of links, which is a mask: by window, and with all as one."""
+
+    def count(size: np.ndarray, nodes: np.ndarray, window: slice) -> dict[str, Window]:
+        gainers, chosen = _gainers(links, role, window)
+        present, sizes = np.flatnonzero(nodes[1:]) + 1, size.take(gainers)
+        return {
+            name: Window(present, nodes[present], _counts(sizes, mask[window][chosen], present))
+            for name, mask in sets.items()
+        }
+
+    windows, whole = [], dict[str, Window]()
+    for sizes, cut in zip(_sizes(network, links, role, cuts), pairwise(cuts), strict=True):
+        windows.append(count(*sizes, slice(*cut)))
+        whole = whole or count(*sizes, slice(cuts[0], cuts[-1]))
+    return {name: [each[name] for each in windows] for name in sets}, whole
+
+
+def _counts(sizes: np.ndarray, chosen: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """How many of the chosen columns' sizes equal each of those present."""
+    # The others are counted at size 0, which is never present.
+    return np.bincount((sizes * chosen).ravel(), minlength=present.max(initial=0) + 1)[present]
 
 
 def _kernels(tallies: Tallies, peaks: Mapping[str, Peak]) -> Columns:
     bins = Bins.of(tallies["all"])
     curve = {"size": bins.size, "up_to": bins.last}
     for kind, peak in peaks.items():
-        curve[kind] = kernel = kernel_curve(tallies[kind], bins, peak.value)
-        curve[f"{kind}_fit"] = np.where(np.isnan(kernel), np.nan, bins.size**peak.value)
-        curve[f"{kind}_sum"] = np.nancumsum(kernel * np.diff(bins.last, prepend=0))
+        curve[kind] = chance = kernel_curve(tallies[kind], bins, peak.value)
+        curve[f"{kind}_fit"] = np.where(np.isnan(chance), np.nan, bins.size**peak.value)
+        curve[f"{kind}_sum"] = np.nancumsum(chance * np.diff(bins.last, prepend=0))
     return curve
 
 
@@ -176,16 +203,17 @@ def _per_offer(network: Network, links: Links, cuts: list[int], balance: list[Wi
     walks, shuffled = walks_from(network.graph), rng.permutation(network.nodes)
     budget = _OFFER_WALKS / (len(balance) * len(bins.used))
     gains, expected = np.zeros((2, len(bins.used)))
-    for degree, window in zip(_sizes(network, links, "degree", cuts), balance, strict=True):
+    for (degree, _), window in zip(_sizes(network, links, "degree", cuts), balance, strict=True):
         if not window.gains.any():
             continue
         nodes = bins.total(window.size, window.candidates)
         # Each bin's nodes side by side, in random order; those not yet there come first.
         bin_of = np.append(-1, log_bin(np.arange(1, window.size[-1] + 1), BASE)).astype(np.int8)
-        ranked = shuffled[np.argsort(bin_of[degree][shuffled], kind="stable")]
+        ranked = np.argsort(bin_of.take(degree).take(shuffled), kind="stable")
         samples = []
         for members in np.split(ranked[-int(nodes.sum()) :], np.cumsum(nodes[:-1], dtype=int)):
-            members = np.roll(members, rng.integers(len(members) or 1))[:_OFFER_NODES]
+            turned = np.arange(min(len(members), _OFFER_NODES)) - rng.integers(len(members) or 1)
+            members = shuffled[members[turned]]
             cost = walks[members].mean() if len(members) else 1
             samples.append(members[: max(1, int(budget / cost))])
         sample = np.concatenate(samples)

@@ -10,8 +10,11 @@ from eventlab.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.network import Graph, Network
 from eventlab.network.two_steps import walks_from
 from eventlab.observing import observable
-from eventlab.runtime.progress import task
+from eventlab.runtime.kernels import kernel
+from eventlab.runtime.progress import spans, task
 from eventlab.text import number
+
+_SPAN = 1 << 16
 
 FIGURES = (
     Figure(
@@ -86,12 +89,12 @@ def _history(network: Network) -> Columns:
     edges, time = network.edges, time_grid(network.events)
     edge_count = np.searchsorted(edges.first, time)
     node_count = np.searchsorted(network.entrance, time, "right")
-    degree, values = np.zeros(network.nodes), []
+    degree, values = np.zeros(network.nodes, np.int32), []
     with task("Following assortativity", edge_count.sum()) as progress:
         for (start, stop), nodes in zip(pairwise([0, *edge_count]), node_count, strict=True):
             if stop > start:
-                np.add.at(degree, edges.source[start:stop], 1.0)
-                np.add.at(degree, edges.target[start:stop], 1.0)
+                np.add.at(degree, edges.source[start:stop], np.int32(1))
+                np.add.at(degree, edges.target[start:stop], np.int32(1))
                 value = _correlation(degree[:nodes], edges.source[:stop], edges.target[:stop])
             values.append(value)
             progress.advance(stop)
@@ -104,24 +107,44 @@ def _history(network: Network) -> Columns:
     }
 
 
-def _centred(degree: np.ndarray) -> np.ndarray:
-    """Degrees less their mean over the ends of edges. Centring keeps the sums' digits."""
-    return degree - np.sum(degree**2) / degree.sum()
-
-
 def _correlation(degree: np.ndarray, source: np.ndarray, target: np.ndarray) -> float:
     if degree.min() == degree.max():
         return np.nan
-    centred = _centred(degree)
-    covariance = 2 * np.sum(centred.take(source) * centred.take(target))
-    return float(np.clip(covariance / np.sum(degree * centred**2), -1, 1))
+    _, products, squares = _moments(degree, source, target)
+    return float(np.clip(products / squares, -1, 1))
+
+
+def _moments(degree: np.ndarray, source: np.ndarray, target: np.ndarray) -> tuple[float, ...]:
+    """The mean degree over the ends of edges; and about it, the sums over edges of their ends'
+    product and mean square. Centring keeps the sums' digits."""
+    mean = np.einsum("i,i", degree, degree, dtype=np.int64) / (2 * len(source))
+    sums = [
+        _sum_moments(degree, mean, source[start:stop], target[start:stop])
+        for start, stop in spans(len(source), "Correlating degrees", _SPAN)
+    ]
+    return mean, *np.sum(sums, axis=0)
+
+
+@kernel
+def _sum_moments(
+    degree: np.ndarray, mean: float, source: np.ndarray, target: np.ndarray
+) -> tuple[float, float]:
+    products, squares = 0.0, 0.0
+    for edge in range(len(source)):
+        one, other = degree[np.uint32(source[edge])] - mean, degree[np.uint32(target[edge])] - mean
+        products += one * other
+        squares += (one * one + other * other) / 2
+    return products, squares
 
 
 def _error(graph: Graph) -> float:
-    centred = _centred(graph.degree)
-    one, other = centred[graph.source], centred[graph.target]
-    products, squares = one * other, (one**2 + other**2) / 2
-    shift = ((one + other) / 2) ** 2 / (graph.edges - 1)
-    variance = squares.sum() - squares - shift
-    defined = variance > 1e-9 * squares.sum()
-    return jackknife_error((products.sum() - products - shift)[defined] / variance[defined])
+    degree = graph.degree.astype(np.int32)
+    mean, products, squares = _moments(degree, graph.source, graph.target)
+    without_one = []
+    for start, stop in spans(graph.edges, "Leaving out edges", _SPAN):
+        one, other = (degree.take(end[start:stop]) - mean for end in (graph.source, graph.target))
+        shift = ((one + other) / 2) ** 2 / (graph.edges - 1)
+        variance = squares - (one**2 + other**2) / 2 - shift
+        defined = variance > 1e-9 * squares
+        without_one.append((products - one * other - shift)[defined] / variance[defined])
+    return jackknife_error(np.concatenate(without_one))

@@ -29,9 +29,8 @@ def summary(network: Network) -> Measurement:
     ]
     reciprocity = Estimate.missing("an undirected log has no directions")
     if network.log.directed:
-        mutual = network.first_reply < network.events
-        reciprocity = mean_estimate(mutual)
-        findings.append(f"{percent(mutual.mean())} of edges are used in both directions")
+        reciprocity = mean_estimate(network.mutual)
+        findings.append(f"{percent(network.mutual.mean())} of edges are used in both directions")
     return Measurement(
         estimates={
             "events": Estimate(network.events),

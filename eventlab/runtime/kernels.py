@@ -32,12 +32,25 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def lean_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A `kernel` that allocates nothing, and is merged into the kernels that call it.
+
+    It need not count references to its arrays, where each count is an atomic instruction that
+    waits for every cache miss under way; and a call does not copy the arrays' descriptions.
+    """
+    compiled: Any = kernel(function)
+    # There are no options to set where NUMBA_DISABLE_JIT leaves plain functions.
+    getattr(compiled, "targetoptions", {}).update(_nrt=False, forceinline=True)
+    _load_lightly(compiled)
+    return compiled
+
+
 def _load_lightly(compiled: Any) -> None:
     """Load cached code without first importing all that numba needs to compile.
 
-    That would take a quarter of a small log's run. The core's kernels call only numba's runtime
-    and the C maths library; a plugin's may need more. Should numba rename these internals, its
-    own way of loading stays.
+    That would take a quarter of a small log's run. The core's kernels and lean ones call only
+    numba's runtime and the C maths library; a plugin's may need more. Should numba rename these
+    internals, its own way of loading stays.
     """
     cache = getattr(compiled, "_cache", None)
     if load := getattr(cache, "_load_overload", None):

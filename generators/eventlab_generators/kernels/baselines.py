@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from eventlab.runtime.kernels import prefetch
+from eventlab.runtime.kernels import lean_kernel, prefetch
 from eventlab.runtime.memory import require_memory
-from eventlab_generators.kernels.compiling import lean_kernel
 
 #: Events in a batch.
 _BATCH = 1 << 14

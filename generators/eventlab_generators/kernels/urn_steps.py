@@ -19,8 +19,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from eventlab.runtime.kernels import prefetch
-from eventlab_generators.kernels.compiling import lean_kernel
+from eventlab.runtime.kernels import lean_kernel, prefetch
 
 #: The most tickets in a block.
 BLOCK = 256

@@ -23,15 +23,27 @@ def number_by_appearance(
 
 def number_in_place(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     """Turn int32 codes into node numbers where they lie, and give the code of each node."""
-    number_of = np.zeros(0, np.int32)
-    code_of = np.zeros(0, np.int32)
-    nodes = 0
-    for start, stop in spans(len(source), "Numbering nodes"):
-        ends = source[start:stop], target[start:stop]
-        number_of = _with_room(number_of, 1 + int(max(ends[0].max(), ends[1].max())))
-        code_of = _with_room(code_of, min(len(number_of), nodes + 2 * (stop - start)))
-        nodes = _renumber(*ends, number_of, code_of, nodes)
-    return code_of[:nodes].copy()
+    numbering = Numbering()
+    numbering.apply(source, target)
+    return numbering.code_of[: numbering.nodes].copy()
+
+
+class Numbering:
+    """The numbers given so far, for a log that comes in pieces."""
+
+    def __init__(self) -> None:
+        self.nodes = 0
+        self.code_of, self._number_of = np.zeros(0, np.int32), np.zeros(0, np.int32)
+
+    def apply(self, source: np.ndarray, target: np.ndarray) -> None:
+        """Number the next events' ends where they lie."""
+        for start, stop in spans(len(source), "Numbering nodes"):
+            ends = source[start:stop], target[start:stop]
+            codes = 1 + int(max(ends[0].max(), ends[1].max()))
+            self._number_of = _with_room(self._number_of, codes)
+            most = min(len(self._number_of), self.nodes + 2 * (stop - start))
+            self.code_of = _with_room(self.code_of, most)
+            self.nodes = _renumber(*ends, self._number_of, self.code_of, self.nodes)
 
 
 def _with_room(table: np.ndarray, length: int) -> np.ndarray:

@@ -40,24 +40,28 @@ def write(log: EventLog, path: PathLike) -> list[str]:
     Returns sentences on what the format could not keep; Parquet keeps everything.
     """
     check_destination(path, log.origin.files)
+    write_pieces([log], path)
+    return [] if str(path).lower().endswith(".parquet") else _lost_in_csv(log)
+
+
+def write_pieces(pieces: Iterable[EventLog], path: PathLike) -> None:
+    """Save one log that comes in pieces, each as it comes. The last one describes the whole."""
     name = str(path).lower()
     if name == "-":
-        for text in _csv(log):
+        for text in _csv(pieces):
             _print(text)
-        return _lost_in_csv(log)
+        return
     with whole_file(path) as partial, partial.open("wb") as file:
         if name.endswith(".parquet"):
-            _write_parquet(log, file)
-            return []
-        if name.endswith(".gz"):
+            _write_parquet(pieces, file)
+        elif name.endswith(".gz"):
             from isal import igzip
 
             # No name and no date in the header, so that the same log gives the same bytes.
             with igzip.IGzipFile("", "wb", 1, file, mtime=0) as packed:
-                packed.writelines(_csv(log))
+                packed.writelines(_csv(pieces))
         else:
-            file.writelines(_csv(log))
-    return _lost_in_csv(log)
+            file.writelines(_csv(pieces))
 
 
 def _print(text: bytes) -> None:
@@ -74,16 +78,20 @@ def _print(text: bytes) -> None:
         raise EventlabError(f"Cannot write to standard output: {error.strerror}.") from error
 
 
-def _batches(log: EventLog) -> Iterator[pl.DataFrame]:
-    return (stored_rows(log, *span) for span in spans(len(log) or 1, "Writing", _BATCH))
+def _batches(pieces: Iterable[EventLog]) -> Iterator[tuple[EventLog, pl.DataFrame]]:
+    before = 0
+    for log in pieces:
+        for span in spans(len(log) or 1, "Writing", _BATCH):
+            rows = stored_rows(log, *span)
+            yield log, rows.with_columns(rows["time"] + before) if log.time is None else rows
+        before += len(log)
 
 
-def _csv(log: EventLog) -> Iterator[bytes]:
-    yield ",".join(COLUMNS).encode() + b"\n"
-    for batch in _batches(log):
+def _csv(pieces: Iterable[EventLog]) -> Iterator[bytes]:
+    for number, (_, batch) in enumerate(_batches(pieces)):
         text = BytesIO()
         batch.select(COLUMNS).write_csv(
-            text, include_header=False, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ"
+            text, include_header=not number, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ"
         )
         yield text.getvalue()
 
@@ -97,7 +105,7 @@ def _lost_in_csv(log: EventLog) -> list[str]:
     return [f"CSV does not keep {what}; .parquet does." for what, lost in losses.items() if lost]
 
 
-def _write_parquet(log: EventLog, file: IO[bytes]) -> None:
+def _write_parquet(pieces: Iterable[EventLog], file: IO[bytes]) -> None:
     import polars as pl
     import pyarrow.parquet as pq
 
@@ -105,17 +113,19 @@ def _write_parquet(log: EventLog, file: IO[bytes]) -> None:
     wide = pl.selectors.by_name("source", "target") & pl.selectors.integer()
     oldest = pl.CompatLevel.oldest()
     tables = (
-        batch.with_columns(in_utc, wide.cast(pl.Int64)).to_arrow(compat_level=oldest)
-        for batch in _batches(log)
+        (log, batch.with_columns(in_utc, wide.cast(pl.Int64)).to_arrow(compat_level=oldest))
+        for log, batch in _batches(pieces)
     )
-    first = next(tables)
-    schema = first.schema.with_metadata({METADATA_KEY: json.dumps(metadata_of(log))})
+    log, table = next(tables)
+    schema = table.schema
     # Packed differences are smaller than plain integers, and quicker to write and to read.
     packed = [each.name for each in schema if str(each.type).startswith(("int", "timestamp"))]
     encodings = dict.fromkeys(packed, "DELTA_BINARY_PACKED")
+    # Beside a stored Arrow schema, pyarrow's readers would not show metadata that is added last.
     with pq.ParquetWriter(
-        file, schema, use_dictionary=["type"], column_encoding=encodings
+        file, schema, use_dictionary=["type"], column_encoding=encodings, store_schema=False
     ) as writer:
-        writer.write_table(first)
-        for table in tables:
+        writer.write_table(table)
+        for log, table in tables:  # noqa: B007 (the last log is wanted)
             writer.write_table(table)
+        writer.add_key_value_metadata({METADATA_KEY: json.dumps(metadata_of(log))})

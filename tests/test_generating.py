@@ -1,6 +1,7 @@
 """What the core does for every model."""
 
 import itertools
+import json
 import pickle
 import shlex
 import signal
@@ -10,11 +11,12 @@ import tracemalloc
 from typing import Annotated, Literal
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
 import eventlab
 from eventlab import EventlabError, Parameter, generate, generator
-from eventlab.generating import command_for, find
+from eventlab.generating import command_for, find, saving
 from eventlab.testing import check_generator
 
 MODELS = ["urn", "reaction-diffusion", "attachment", "activity-driven"]
@@ -163,6 +165,43 @@ def test_a_long_run_is_kept_on_disk(monkeypatch, size):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < len(log) == 2 * log.source.sum() == 2_000_000
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+@pytest.mark.parametrize("clock", [None, lambda step: step, lambda step: max(step, 1.5 * step - 9)])
+def test_a_log_written_as_it_goes_is_the_whole_log(monkeypatch, tmp_path, ending, clock):
+    @generator(size="steps")
+    def wander(rng, *, steps=30):
+        for step in range(steps):
+            ends = rng.integers(50, size=5), rng.integers(50, 99, size=5)
+            yield (np.full(5, clock(step)), *ends) if clock else ends
+
+    monkeypatch.setattr(saving, "_PIECE", 12)
+    log, path = generate(wander), tmp_path / f"a.{ending}"
+    assert saving.generate_into(path, wander, None, 0, {}) == (150, log.nodes, ())
+    assert rows(eventlab.read(path)) == rows(log)
+    if ending == "parquet":
+        saved = json.loads(pq.read_schema(path).metadata[b"eventlab"])
+        assert saved["record"] == log.origin.record
+
+
+def test_a_log_that_cannot_fit_on_the_disk_is_refused_at_once(cli, tmp_path):
+    status, _, err = cli(
+        "generate", "activity-driven", "--nodes", 9, "--events", 1e17, "-o", tmp_path / "a.csv"
+    )
+    assert status
+    assert "Ask for fewer events" in err
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_first_events_are_printed_before_the_last_are_made(monkeypatch, capsys):
+    @generator
+    def watching(rng):
+        yield from itertools.repeat((np.zeros(5, int), np.ones(5, int)), 3)
+        assert capsys.readouterr().out.startswith("time,source,target\n1,0,1\n")
+
+    monkeypatch.setattr(saving, "_PIECE", 5)
+    assert saving.generate_into("-", watching, 99, 0, {}).events == 15
 
 
 def test_models_travel_to_other_processes():

@@ -1,4 +1,4 @@
-"""Turning what a model yields into a checked log."""
+"""Turning what a model yields into a checked log, whole or in pieces."""
 
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,7 +10,7 @@ import numpy as np
 
 from eventlab.errors import EventlabError
 from eventlab.log import EventLog
-from eventlab.numbering import number_in_place
+from eventlab.numbering import Numbering
 from eventlab.runtime.memory import event_array
 from eventlab.runtime.progress import spans, task
 
@@ -27,28 +27,40 @@ class _Breach(Exception):
 
 
 def collect(
-    start: Callable[[], Iterable[Any]], name: str, most: int | None, expected: int | None
-) -> EventLog:
-    """The first `most` events that `start()` yields. `expected` saves growing the arrays."""
+    start: Callable[[], Iterable[Any]], name: str, most: int | None, room: int, piece: float
+) -> Iterator[EventLog]:
+    """The first `most` events that `start()` yields, cut whenever there are `piece` or more.
+
+    Nodes keep their numbers from one piece to the next. `room` saves growing the arrays.
+    """
+    numbering, count, done = Numbering(), 0, 0
     columns: list[np.ndarray] = []
-    count = 0
+    last: list[np.ndarray] = []
+
+    def cut() -> EventLog:
+        *time, source, target = (column[:count] for column in columns)
+        numbering.apply(source, target)
+        return EventLog(source, target, numbering.nodes, time[0] if time else None)
+
     try:
         with task(f"Generating {name}", most) as progress:
             for batch in _batches(start, most):
-                _check(batch, columns, count)
+                _check(batch, last, done)
+                if count >= piece:
+                    yield cut()
+                    columns, count = [column[:0] for column in columns], 0
                 stop = count + len(batch[0])
-                columns = _with_room(columns, batch, count, max(stop, expected or 0))
-                for column, piece in zip(columns, batch, strict=True):
-                    column[count:stop] = piece
+                columns = _with_room(columns, batch, count, max(stop, room))
+                for column, part in zip(columns, batch, strict=True):
+                    column[count:stop] = part
                 progress.advance(stop - count)
-                count = stop
-        if not count:
+                last = [column[stop - 1] for column in columns]
+                count, done = stop, done + stop - count
+        if not done:
             raise _Breach("it yielded no events")
     except _Breach as breach:
         raise EventlabError(f"The generator {name!r} is broken: {breach}.") from breach.__cause__
-    *time, source, target = (column[:count] for column in columns)
-    nodes = len(number_in_place(source, target))
-    return EventLog(source, target, nodes, time[0] if time else None)
+    yield cut()
 
 
 def _batches(start: Callable[[], Iterable[Any]], most: int | None) -> Iterator[list[np.ndarray]]:
@@ -95,9 +107,10 @@ def _drain(singles: list[Sequence[Any]]) -> list[np.ndarray]:
     return columns
 
 
-def _check(batch: list[np.ndarray], columns: list[np.ndarray], count: int) -> None:
+def _check(batch: list[np.ndarray], last: list[np.ndarray], count: int) -> None:
+    """`last` is the event before the batch, and `count` of them came before it."""
     *times, source, target = batch
-    if columns and len(batch) != len(columns):
+    if last and len(batch) != len(last):
         raise _Breach(_MIXED)
     for end in (source, target):
         if end.dtype.kind not in "iu" or end.min() < 0 or end.max() > _LARGEST_NODE:
@@ -108,7 +121,7 @@ def _check(batch: list[np.ndarray], columns: list[np.ndarray], count: int) -> No
     for time in times:
         if time.dtype.kind not in "iuf" or not np.isfinite(time).all():
             raise _Breach("its times must be finite numbers")
-        if (time[1:] < time[:-1]).any() or (count and time[0] < columns[0][count - 1]):
+        if (time[1:] < time[:-1]).any() or (last and time[0] < last[0]):
             raise _Breach("its times go backwards")
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from eventlab import __version__
@@ -32,12 +34,19 @@ def generate(
     >>> generate("attachment", nodes=100, m=1)
     <EventLog: 99 directed events among 100 nodes>
     """
+    [log] = run_in_pieces(find(model), events, seed, parameters, piece=math.inf)
+    return log
+
+
+def run_in_pieces(
+    model: Model, events: Any, seed: int, parameters: Mapping[str, Any], piece: float
+) -> Iterator[EventLog]:
+    """The run in pieces of about that many events. The last one's origin is that of the whole."""
     import numpy as np
 
     from eventlab.generating.collecting import collect
     from eventlab.log import Origin
 
-    model = find(model)
     seed = parse_count("seed", seed, at_least=0)
     events = None if events is None else parse_count("events", events)
     values = model.resolve(parameters)
@@ -52,26 +61,26 @@ def generate(
             unreached[model.size] = default + 2 * events  # An event brings two nodes at most.
 
     arguments = (np.random.default_rng(seed), events)[: 1 + model.takes_events]
-    log = collect(
-        lambda: model.function(*arguments, **values, **unreached),
-        model.name,
-        events,
-        expected=None if model.size in values else events,
-    )
-    made_by = {
-        "model": model.name,
-        "parameters": values,
-        "events": events or len(log),
-        "seed": seed,
-        "version": __version__,
-    }
+    room = int(min(events or 0, 1.25 * piece)) if model.size not in values else 0
+    start = partial(model.function, *arguments, **values, **unreached)
     settings = ", ".join(f"{name}={value}" for name, value in values.items())
-    remarks = []
-    if events and len(log) < events:
-        cause = f"reached {model.size}={values[model.size]}" if model.size in values else "ended"
-        remarks.append(f"The model {cause} after {counted(len(log), 'event')} of {events:,}.")
-    record = {"source": f"{model.name}({settings})", "made_by": made_by}
-    return replace(log, origin=Origin(record, tuple(remarks)))
+    count = 0
+    for log in collect(start, model.name, events, room, piece):
+        count += len(log)
+        made_by = {
+            "model": model.name,
+            "parameters": values,
+            "events": events or count,
+            "seed": seed,
+            "version": __version__,
+        }
+        remarks = []
+        if events and count < events:
+            size = model.size
+            cause = f"reached {size}={values[size]}" if size in values else "ended"
+            remarks.append(f"The model {cause} after {counted(count, 'event')} of {events:,}.")
+        record = {"source": f"{model.name}({settings})", "made_by": made_by}
+        yield replace(log, origin=Origin(record, tuple(remarks)))
 
 
 def option_for(parameter: str) -> str:

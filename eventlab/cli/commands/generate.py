@@ -10,7 +10,7 @@ from eventlab import plugins
 from eventlab.cli.console import say, showing_progress
 from eventlab.cli.options import Seed, Threads
 from eventlab.errors import EventlabError
-from eventlab.generating import DEFAULT_EVENTS, Model, find, generate
+from eventlab.generating import DEFAULT_EVENTS, Model, find
 from eventlab.generating.running import option_for
 from eventlab.parameters import Declaration
 from eventlab.runtime.threads import using_threads
@@ -48,17 +48,15 @@ class _Models(TyperGroup):
 
 def _command(model: Model) -> Any:
     def run(output: str, events: str | None, seed: int, threads: int | None, **typed: Any) -> None:
-        from eventlab.writing import check_destination, write
+        from eventlab.generating.saving import generate_into
 
-        check_destination(output)
         given = {name: value for name, value in typed.items() if value is not None}
         with using_threads(threads), showing_progress():
-            log = generate(model, events=events, seed=seed, **given)  # type: ignore[arg-type]
-            write(log, output)
-        say(*log.origin.remarks)
+            written = generate_into(output, model, events, seed, given)
+        say(*written.remarks)
         if output != "-":
-            among = counted(log.nodes, "node")
-            say(f"Wrote {counted(len(log), 'event')} among {among} to {output}.")
+            among = counted(written.nodes, "node")
+            say(f"Wrote {counted(written.events, 'event')} among {among} to {output}.")
 
     stopping = f"How many events to make. Default: {DEFAULT_EVENTS:,}."
     if model.size:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from eventlab.runtime.kernels import lean_kernel, prefetch
-from eventlab.runtime.memory import require_memory
+from eventlab.runtime.memory import aligned_rows, require_memory
 
 #: Events in a batch.
 _BATCH = 1 << 14
@@ -70,7 +70,7 @@ def run_attachment(
     sets = np.zeros((nodes + 1, 3), np.int64)
     pool = np.zeros(nodes * m * _MOST_SLOTS_PER_EDGE if closure else 0, np.int32)
     leaves = 8 ** -(-nodes.bit_length() // 3)
-    tree = np.zeros(leaves + nodes + 8)
+    tree = aligned_rows(leaves + nodes + 8, 1, float).ravel()
     powers = np.arange(1.0, nodes + 1) ** alpha
     chosen_by = np.zeros(nodes, np.int32)
     stride = max(1, _BATCH // m)
@@ -83,16 +83,19 @@ def run_attachment(
 
 
 @lean_kernel
+def _sum_of_four(tree: np.ndarray, first: int) -> float:
+    """In pairs, so that no sum waits for three others."""
+    one, two = tree[np.uint64(first)], tree[np.uint64(first + 1)]
+    return (one + two) + (tree[np.uint64(first + 2)] + tree[np.uint64(first + 3)])
+
+
+@lean_kernel
 def _set_weight(tree: np.ndarray, place: int, weight: float) -> None:
     """Place p of `tree` is the sum of places 8p to 8p + 7, added afresh so that nothing drifts."""
     tree[place] = weight
     while place > 1:
         place >>= 3
-        first = np.uint64(8 * place)
-        total = 0.0
-        for child in range(8):
-            total += tree[first + np.uint64(child)]
-        tree[place] = total
+        tree[np.uint64(place)] = _sum_of_four(tree, 8 * place) + _sum_of_four(tree, 8 * place + 4)
 
 
 @lean_kernel
@@ -100,6 +103,9 @@ def _draw_leaf(rng: Any, tree: np.ndarray, leaves: int) -> int:
     while True:
         place, left = 1, rng.random() * tree[1]
         while place < leaves:
+            # Whichever child is taken, its own children are then on their way.
+            for child in range(8 if 8 * place < leaves else 0):
+                prefetch(tree, 64 * place + 8 * child)
             first, passed, total, before = np.uint64(8 * place), 0, 0.0, 0.0
             for child in range(7):
                 total += tree[first + np.uint64(child)]

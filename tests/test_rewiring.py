@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -37,9 +38,11 @@ def test_swaps_match_their_definition_and_keep_degrees(log, directed):
         assert np.array_equal(np.sort(rewired.target), np.sort(graph.target))
 
 
-def test_swaps_match_their_definition_when_rows_of_the_table_overflow(monkeypatch):
-    monkeypatch.setattr(rewiring, "_KEYS_PER_ROW", 7)
-    graph = Network(random_log(0, 150, 30)).graph
+@pytest.mark.parametrize("keys_per_row", [3, 7])
+def test_swaps_match_their_definition_in_a_table_that_overflows(monkeypatch, keys_per_row):
+    monkeypatch.setattr(rewiring, "_KEYS_PER_ROW", keys_per_row)
+    # With so many nodes, a matrix would be the larger.
+    graph = replace(Network(random_log(0, 150, 30)).graph, nodes=1000)
     rewired = rewire(graph, np.random.default_rng(1))
     assert pairs_of(rewired) == literal_rewire(graph, np.random.default_rng(1), True)
 

@@ -12,8 +12,10 @@ _LOOK_AHEAD = 8
 
 # The set of edges is a table whose rows are cache lines, each searched at once. A row has seven
 # keys, of which 0 is none, and then the number that went on to later rows because it was full.
+# Where a matrix of bits is smaller, the table is that instead, and `side` is its side. numba
+# compiles each case apart.
 _KEY_BITS, _PASSED = 0b1111111, 7
-_KEYS_PER_ROW = 2
+_KEYS_PER_ROW = 3
 
 
 def rewire(
@@ -34,30 +36,36 @@ def rewire(
     """
     edges = graph.edges
     ends = np.column_stack([graph.source, graph.target]).ravel()
-    table = aligned_rows(edges // _KEYS_PER_ROW + 1, 8, np.int64).ravel()
+    rows, matrix_rows = edges // _KEYS_PER_ROW + 1, graph.nodes**2 // 512 + 1
+    side = graph.nodes if matrix_rows < rows else None
+    table = aligned_rows(min(rows, matrix_rows), 8, np.int64).ravel()
     for start, stop in spans(edges, "Listing edges"):
-        _fill(ends, start, stop, table)
+        _fill(ends, start, stop, table, side)
     for start, stop in spans(sweeps * edges, "Rewiring", _SPAN):
         # Edge e has its source at 2e and its target at 2e + 1.
-        _swap(ends, start, rng.integers(2 * edges, size=stop - start) | directed, table)
+        _swap(ends, start, rng.integers(2 * edges, size=stop - start) | directed, table, side)
     return Graph(graph.nodes, ends[::2].copy(), ends[1::2].copy(), graph.weight)
 
 
 @kernel
-def _key(one: int, other: int) -> int:
-    return min(one, other) << 32 | max(one, other)
+def _key(one: int, other: int, side: int | None) -> int:
+    return min(one, other) * (1 << 32 if side is None else side) + max(one, other)
 
 
 @kernel
-def _home(table: np.ndarray, key: int) -> int:
-    """Where the first row that may hold `key` begins."""
+def _home(table: np.ndarray, key: int, side: int | None) -> int:
+    """Where to look for `key` first."""
+    if side is not None:
+        return key >> 6
     mixed = (key ^ key >> 29) * 0x2545F4914F6CDD1D >> 32 & 0xFFFFFFFF
     return mixed * (len(table) >> 3) >> 32 << 3
 
 
 @kernel
-def _holds(table: np.ndarray, key: int) -> bool:
-    row = home = _home(table, key)
+def _holds(table: np.ndarray, key: int, side: int | None) -> bool:
+    row = home = _home(table, key, side)
+    if side is not None:
+        return table[np.uint64(row)] >> (key & 63) & 1 == 1
     while not matches_of_eight(table, row, key) & _KEY_BITS:
         passed, row = table[row + _PASSED], row + 8 if row + 8 < len(table) else 0
         if not passed or row == home:
@@ -66,9 +74,12 @@ def _holds(table: np.ndarray, key: int) -> bool:
 
 
 @kernel
-def _update(table: np.ndarray, key: int, adding: bool) -> None:
+def _update(table: np.ndarray, key: int, side: int | None, adding: bool) -> None:
     """Add a key that is not in the set, or remove one that is."""
-    row, sought = _home(table, key), 0 if adding else key
+    row, sought = _home(table, key, side), 0 if adding else key
+    if side is not None:
+        table[np.uint64(row)] ^= 1 << (key & 63)
+        return
     while not matches_of_eight(table, row, sought) & _KEY_BITS:
         table[row + _PASSED] += 1 if adding else -1
         row = row + 8 if row + 8 < len(table) else 0
@@ -77,39 +88,43 @@ def _update(table: np.ndarray, key: int, adding: bool) -> None:
 
 
 @kernel
-def _fill(ends: np.ndarray, start: int, stop: int, table: np.ndarray) -> None:
+def _fill(ends: np.ndarray, start: int, stop: int, table: np.ndarray, side: int | None) -> None:
     for edge in range(start, stop):
         soon = min(edge + 4 * _LOOK_AHEAD, stop - 1)
-        prefetch(table, _home(table, _key(ends[2 * soon], ends[2 * soon + 1])))
-        _update(table, _key(ends[2 * edge], ends[2 * edge + 1]), True)
+        prefetch(table, _home(table, _key(ends[2 * soon], ends[2 * soon + 1], side), side))
+        _update(table, _key(ends[2 * edge], ends[2 * edge + 1], side), side, True)
 
 
 @kernel
-def _edge_to(ends: np.ndarray, end: int) -> tuple[int, int]:
-    return ends[np.uint64(end ^ 1)], ends[np.uint64(end)]
+def _keys(ends: np.ndarray, mine: int, theirs: int, side: int | None) -> tuple[int, int, int, int]:
+    """The two edges that a swap of these ends would make, and the two that it would break."""
+    a, b = ends[np.uint64(mine ^ 1)], ends[np.uint64(mine)]
+    c, d = ends[np.uint64(theirs ^ 1)], ends[np.uint64(theirs)]
+    return _key(a, d, side), _key(c, b, side), _key(a, b, side), _key(c, d, side)
 
 
 @kernel
-def _swap(ends: np.ndarray, start: int, partners: np.ndarray, table: np.ndarray) -> None:
+def _swap(
+    ends: np.ndarray, start: int, partners: np.ndarray, table: np.ndarray, side: int | None
+) -> None:
     last = len(partners) - 1
     mine = (2 * start - 1) % len(ends)
     for step in range(len(partners)):
         mine = mine + 2 if mine + 2 < len(ends) else 1
         if step + 2 * _LOOK_AHEAD <= last and mine + 2 * _LOOK_AHEAD < len(ends):
             prefetch(ends, partners[step + 2 * _LOOK_AHEAD])
-            a, b = _edge_to(ends, mine + 2 * _LOOK_AHEAD)
-            c, d = _edge_to(ends, partners[step + _LOOK_AHEAD])
-            prefetch(table, _home(table, _key(a, d)))
-            prefetch(table, _home(table, _key(c, b)))
-            prefetch(table, _home(table, _key(a, b)))
-            prefetch(table, _home(table, _key(c, d)))
+            for key in _keys(ends, mine + 2 * _LOOK_AHEAD, partners[step + _LOOK_AHEAD], side):
+                prefetch(table, _home(table, key, side))
 
         theirs = partners[step]
-        (a, b), (c, d) = _edge_to(ends, mine), _edge_to(ends, theirs)
-        if a == d or c == b or _holds(table, _key(a, d)) or _holds(table, _key(c, b)):
+        one, other = np.uint64(mine), np.uint64(theirs)
+        if ends[np.uint64(mine ^ 1)] == ends[other] or ends[np.uint64(theirs ^ 1)] == ends[one]:
             continue
-        ends[np.uint64(mine)], ends[np.uint64(theirs)] = d, b
-        _update(table, _key(a, b), False)
-        _update(table, _key(c, d), False)
-        _update(table, _key(a, d), True)
-        _update(table, _key(c, b), True)
+        made, also_made, broken, also_broken = _keys(ends, mine, theirs, side)
+        if _holds(table, made, side) or _holds(table, also_made, side):
+            continue
+        ends[one], ends[other] = ends[other], ends[one]
+        _update(table, broken, side, False)
+        _update(table, also_broken, side, False)
+        _update(table, made, side, True)
+        _update(table, also_made, side, True)

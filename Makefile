@@ -3,18 +3,20 @@ BIN = .venv/bin
 # pip leaves an editable install's modules to be compiled at each start, where Python may not save them.
 COMPILE = $(BIN)/python -m compileall -q eventlab generators datasets
 
-.PHONY: demo test test-oldest reproduce benchmarks
+.PHONY: demo lint test test-oldest reproduce benchmarks
 
 demo: .venv/.installed
 	mkdir -p build/demo
 	$(BIN)/eventlab generate urn --events 50000 -o build/demo/urn.csv
 	$(BIN)/eventlab measure build/demo/urn.csv --report build/demo/report.html
 
-test: .venv/.installed-test
+lint: .venv/.installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
+
+test: lint
 	$(BIN)/pytest -q -n auto
 
 # The same tests on the lowest version of each dependency that pyproject.toml allows.

@@ -3,8 +3,9 @@
     python benchmarks/breadth.py [--features 'read*'] [--shapes hub] [--sizes 1e6] [--via cli]
 
 A command is a whole process, reading included, and also gives its peak memory. A Python call
-starts from a log in memory, after a warm-up. The last column is the growth in time for each
-tenfold of events, between the two largest sizes. Everything at once takes hours.
+starts from a log in memory, after a warm-up. Growth is for each tenfold of events, between the two
+largest sizes. The first row is a yardstick for it: numpy's `permutation`, which makes one random
+memory access an item. Everything at once takes about an hour.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from harness import EVENTLAB, best_seconds, kept, print_header, print_row, run
+from harness import EVENTLAB, Cost, best_seconds, kept, print_header, print_row, run
 from layouts import LAYOUTS
 from shapes import SHAPES
 
@@ -125,8 +126,8 @@ def features():
             lambda case, log: eventlab.measure(log, page).report(case.scratch / "a.html"),
         ),
         "fit": Feature(
-            lambda case: ["fit", *case.arguments, "--fix", "strategy=ssw", "--budget", 40],
-            lambda case, log: eventlab.fit(log, fix={"strategy": "ssw"}, budget=40),
+            lambda case: ["fit", *case.arguments, "--fix", "strategy=ssw", "--budget", 10],
+            lambda case, log: eventlab.fit(log, fix={"strategy": "ssw"}, budget=10),
         ),
     }
 
@@ -136,17 +137,30 @@ def log_of(case):
     return eventlab.read(case.path, **case.options)
 
 
-def time_one(feature, case, via):
-    """Seconds, and the cell to print."""
+def cost_of(feature, case, via):
+    """A call's megabytes are NaN. A refusal gives its last line."""
     try:
         arguments = feature.command(case)  # This also writes the input, outside the timing.
         if via == "cli":
-            cost = run([*EVENTLAB, *arguments])
-            return cost.seconds, f"{cost.seconds:.2f} s, {cost.megabytes:.0f} MB"
-        seconds = best_seconds(partial(feature.call, case, log_of(case)), rounds=1)
-        return seconds, f"{seconds:.3f} s"
+            return run([*EVENTLAB, *arguments])
+        return Cost(best_seconds(partial(feature.call, case, log_of(case)), rounds=1), math.nan)
     except (eventlab.EventlabError, RuntimeError) as error:
-        return math.nan, f"refused: {str(error).splitlines()[-1][:60]}"
+        return f"refused: {str(error).splitlines()[-1][:60]}"
+
+
+def spelled(cost, units=(" s", " MB"), digits=(3, 0)):
+    if isinstance(cost, str):
+        return cost
+    parts = zip(cost, units, digits, strict=True)
+    return ", ".join(f"{n:.{places}f}{unit}" for n, unit, places in parts if not math.isnan(n))
+
+
+def print_costs(names, sizes, costs):
+    growth = ""
+    if len(sizes) > 1 and all(isinstance(each, Cost) for each in costs[-2:]):
+        ratios = np.divide(costs[-1], costs[-2]) ** (1 / math.log10(sizes[-1] / sizes[-2]))
+        growth = spelled(ratios, ("x time", "x memory"), (1, 1))
+    print_row(*names, *map(spelled, costs), growth)
 
 
 def main():
@@ -164,6 +178,9 @@ def main():
     chosen = parser.parse_args()
     sizes = [int(float(each)) for each in chosen.sizes]
     print_header("shape", "feature", "via", *(f"{size:,}" for size in sizes), "growth")
+    permute = np.random.default_rng().permutation
+    yardstick = [Cost(best_seconds(partial(permute, size)), math.nan) for size in sizes]
+    print_costs(("", "yardstick", "python"), sizes, yardstick)
     with tempfile.TemporaryDirectory() as scratch:
         for shape in chosen.shapes:
             log_of.cache_clear()
@@ -172,16 +189,10 @@ def main():
                 wanted = any(fnmatch(name, pattern) for pattern in chosen.features)
                 if not wanted or not (feature.shaped or shape == "social"):
                     continue
-                time_one(feature, warm_up, "python")
+                cost_of(feature, warm_up, "python")
                 for via in chosen.via:
-                    seconds, cells = zip(
-                        *(time_one(feature, case, via) for case in cases), strict=True
-                    )
-                    decades = math.log10(sizes[-1] / sizes[-2]) if len(sizes) > 1 else 0
-                    growth = (
-                        f"{(seconds[-1] / seconds[-2]) ** (1 / decades):.1f}x" if decades else ""
-                    )
-                    print_row(shape, name, via, *cells, growth)
+                    costs = [cost_of(feature, case, via) for case in cases]
+                    print_costs((shape, name, via), sizes, costs)
 
 
 if __name__ == "__main__":

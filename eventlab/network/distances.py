@@ -27,9 +27,10 @@ def count_distances(adjacency: Adjacency, batches: Sequence[np.ndarray]) -> np.n
     """
     starts, neighbour, _ = adjacency
     nodes = len(starts) - 1
+    wide = nodes // 16
     seen, soon = (aligned_rows(nodes, MOST_BATCHES, np.int64).ravel() for _ in range(2))
-    # A ring of places in `seen`, with room for this distance's front and the next one's.
-    queue = np.empty(1 << (2 * len(seen)).bit_length(), np.int64)
+    # A ring of places in `seen`, with room for a narrow front and any that may follow it.
+    queue = np.empty(1 << (wide + len(seen)).bit_length(), np.int64)
     counts = np.zeros((nodes + 1, MOST_BATCHES), np.int64)
     everyone, tail = np.zeros(MOST_BATCHES, np.int64), 0
     for batch, sources in enumerate(batches):
@@ -38,7 +39,7 @@ def count_distances(adjacency: Adjacency, batches: Sequence[np.ndarray]) -> np.n
         queue[tail : tail + len(sources)] = places
         tail += len(sources)
 
-    head, turn, distance, wide = 0, 0, -1, nodes // 16
+    head, turn, distance = 0, 0, -1
     block = max(1, _STEPS_AT_A_TIME * nodes // len(neighbour))
     while head < tail:
         checkpoint()

@@ -136,8 +136,8 @@ def test_ratios_agree_with_the_powerlaw_package():
     ],
 )
 def test_real_logs_agree_with_igraph(name, exponent, xmin, words):
-    import igraph
-
+    # Before 1.0, igraph passes over the best xmin of MathOverflow's activity, which is 1.
+    igraph = pytest.importorskip("igraph", minversion="1.0")
     network = eventlab.Network(eventlab.read(shared(f"data/{name}")))
     tails = eventlab.measure(network.log, "tails", settings={"tails.replicas": 50})["tails"]
     assert tails.estimates["degree_exponent"].value == pytest.approx(exponent, abs=1e-3)

@@ -15,8 +15,8 @@ from eventlab.runtime.files import PathLike
 from eventlab.runtime.memory import format_bytes
 from eventlab.writing import check_destination, write_pieces
 
-#: Events that are written at once.
-_PIECE = 1 << 19
+#: Events that are written at once. A shorter run lets go of its state before the writers load.
+_PIECE = 1 << 20
 
 
 class _LateFraction(Exception):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from eventlab.network.graph import Graph
-from eventlab.runtime.kernels import count_bits, kernel, matches_of_eight, prefetch
+from eventlab.runtime.kernels import kernel, lowest_bit, matches_of_eight, prefetch
 from eventlab.runtime.memory import aligned_rows
 from eventlab.runtime.progress import spans
 
@@ -83,8 +83,8 @@ def _update(table: np.ndarray, key: int, side: int | None, adding: bool) -> None
     while not matches_of_eight(table, row, sought) & _KEY_BITS:
         table[row + _PASSED] += 1 if adding else -1
         row = row + 8 if row + 8 < len(table) else 0
-    found = matches_of_eight(table, row, sought)
-    table[np.uint64(row + count_bits(~found & found - 1))] = key if adding else 0
+    slot = lowest_bit(matches_of_eight(table, row, sought))
+    table[np.uint64(row + slot)] = key if adding else 0
 
 
 @kernel

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from eventlab.reading.table import Hints
-from eventlab.runtime.kernels import count_bits, kernel, matches_of_eight
+from eventlab.runtime.kernels import kernel, lowest_bit, matches_of_eight
 
 _SKIPPED, _TEXT, _INTEGER, _MOMENT, _ZONED = range(5)
 _KINDS = {"text": _TEXT, "id": _INTEGER, "number": _INTEGER, "moment": _MOMENT, "zoned": _ZONED}
@@ -152,7 +152,7 @@ def _end_of_cell(text: np.ndarray, at: np.uint64, sep: int) -> np.uint64:
     while at + _EIGHT <= len(text):
         ends = matches_of_eight(text, at, sep) | matches_of_eight(text, at, _NEWLINE)
         if ends:
-            return at + np.uint64(count_bits(~ends & (ends - 1)))
+            return at + np.uint64(lowest_bit(ends))
         at += _EIGHT
     while text[at] != sep and text[at] != _NEWLINE:
         at += _ONE

@@ -88,6 +88,17 @@ def _count_bits(typing_context: Any, word: Any) -> Any:
 count_bits = cast(Callable[[Any], int], intrinsic(_count_bits))
 
 
+def _lowest_bit(typing_context: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, words: Any) -> Any:
+        return builder.cttz(words[0], cgutils.false_bit)
+
+    return word(word), generate
+
+
+#: In a kernel, the position of the lowest bit that is set in an integer.
+lowest_bit = cast(Callable[[Any], int], intrinsic(_lowest_bit))
+
+
 def _matches_of_eight(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data

@@ -82,7 +82,7 @@ def test_just_before_means_before_the_whole_group(log):
     assert Network(log).before(slice(None)).tolist() == [group.index(each) for each in group]
 
 
-def test_a_log_that_outgrows_the_edge_table_and_fills_many_blocks():
+def test_a_log_that_fills_many_spans_and_blocks():
     rng = np.random.default_rng(0)
     source = rng.integers(0, 30_000, 1_200_000)
     log = log_of(np.column_stack([source, (source + rng.integers(1, 40, len(source))) % 30_000]))

@@ -67,9 +67,10 @@ def find(name: str) -> Null:
 
 
 def _shuffle_ties(network: Network, rng: np.random.Generator) -> EventLog:
-    log, starts = network.log, _group_starts(network.log)
+    log = network.log
     if log.time is None:
         return log
+    starts = _group_starts(log)
     time = log.time[starts]
     tied = time[1:] == time[:-1]
     if not tied.any():

@@ -107,7 +107,6 @@ def _search_from(network: Network, sources: np.ndarray) -> np.ndarray:
     """A row for each batch of sources: the numbers of nodes at distance 1, 2, …"""
     adjacency = network.graph.adjacency
     count = max(min(_LEAST_BATCHES, len(sources)), math.ceil(len(sources) / MOST_SOURCES))
-
     batches = np.array_split(sources, count)
 
     def search(first: int) -> np.ndarray:

@@ -1,9 +1,11 @@
-PYTHON ?= python3
+# The Python of .python-version, for which every library has a build; or else the default one.
+PINNED := python$(shell cat .python-version)
+PYTHON ?= $(shell $(PINNED) -c '' 2>/dev/null && echo $(PINNED) || echo python3)
 BIN = .venv/bin
 # pip leaves an editable install's modules to be compiled at each start, where Python may not save them.
 COMPILE = $(BIN)/python -m compileall -q eventlab generators datasets
 
-.PHONY: demo lint test test-oldest reproduce benchmarks
+.PHONY: demo lint test reproduce benchmarks
 
 demo: .venv/.installed
 	mkdir -p build/demo
@@ -18,13 +20,6 @@ lint: .venv/.installed-test
 
 test: lint
 	$(BIN)/pytest -q -n auto
-
-# The same tests on the lowest version of each dependency that pyproject.toml allows.
-test-oldest:
-	$(PYTHON) -m venv build/oldest
-	sed -nE 's/^(  "|dask = \[")([a-z0-9]+).*>=([0-9.]+)".*/\2==\3/p' pyproject.toml > build/oldest.txt
-	build/oldest/bin/python -m pip install --quiet -c build/oldest.txt -e '.[test]'
-	build/oldest/bin/pytest -q -n auto
 
 reproduce: .venv/.installed
 	$(BIN)/python examples/reproduce/run.py build/reproduce $(if $(LOGS),--logs $(LOGS))

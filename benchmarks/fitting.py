@@ -16,14 +16,14 @@ from harness import DATA, EVENTLAB, kept, print_header, print_row, run
 
 import eventlab
 from eventlab.comparing.cost import FLOOR
-from eventlab.fitting import workers
-from eventlab.fitting.fitting import DEFAULT_BUDGET
+from eventlab.fitting.api import DEFAULT_BUDGET
 from eventlab.fitting.search import REPLICAS, Search
-from eventlab.fitting.simulation import Setup, simulate
-from eventlab.fitting.space import search_spaces
 from eventlab.fitting.trials import Goal
 from eventlab.generating import find
 from eventlab.measuring import make_plan
+from eventlab.simulations import workers
+from eventlab.simulations.simulation import Setup, simulate
+from eventlab.simulations.space import search_spaces
 
 
 def planted():

@@ -18,8 +18,8 @@ from harness import EVENTLAB, best_seconds, print_header, print_row, run
 
 import eventlab
 from eventlab import observables
+from eventlab.algorithms.cores import find_pairs, pair_qualities
 from eventlab.estimators.power_law import fit_power_law, fits_worse, histogram
-from eventlab.network.cores import find_pairs, pair_qualities
 from eventlab.runtime.threads import using_threads
 
 

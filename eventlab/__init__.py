@@ -3,57 +3,59 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+from eventlab.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from eventlab.comparing import compare as compare
     from eventlab.comparing.references import Target as Target
     from eventlab.errors import EventlabError as EventlabError
     from eventlab.errors import Unsupported as Unsupported
+    from eventlab.events import Clock as Clock
+    from eventlab.events import EventLog as EventLog
     from eventlab.fitting import fit as fit
-    from eventlab.fitting import sweep as sweep
     from eventlab.generating import generate as generate
     from eventlab.generating import generator as generator
-    from eventlab.log import EventLog as EventLog
-    from eventlab.measurement import Estimate as Estimate
-    from eventlab.measurement import Figure as Figure
-    from eventlab.measurement import Measurement as Measurement
-    from eventlab.measurement import Series as Series
-    from eventlab.measuring import measure as measure
+    from eventlab.measuring.api import measure as measure
     from eventlab.network import Network as Network
     from eventlab.nulls import shuffle as shuffle
-    from eventlab.observing import observable as observable
+    from eventlab.observables import observable as observable
     from eventlab.parameters import Parameter as Parameter
     from eventlab.reading import Reader as Reader
     from eventlab.reading import Rows as Rows
     from eventlab.reading import TextFile as TextFile
     from eventlab.reading import read as read
     from eventlab.reading import reader as reader
-    from eventlab.result import SIGNATURE as SIGNATURE
-    from eventlab.result import Result as Result
-    from eventlab.result import load as load
-    from eventlab.tables import edge_table as edge_table
-    from eventlab.tables import node_table as node_table
-    from eventlab.writing import write as write
+    from eventlab.results.measurement import Estimate as Estimate
+    from eventlab.results.measurement import Figure as Figure
+    from eventlab.results.measurement import Measurement as Measurement
+    from eventlab.results.measurement import Series as Series
+    from eventlab.results.result import SIGNATURE as SIGNATURE
+    from eventlab.results.result import Result as Result
+    from eventlab.results.result import load as load
+    from eventlab.sweeps import sweep as sweep
+    from eventlab.writing.logs import write as write
+    from eventlab.writing.tables import edge_table as edge_table
+    from eventlab.writing.tables import node_table as node_table
 
 # Each name is imported on first use, so that `eventlab --help` loads no numerical library.
 _EXPORTS = {
     "comparing": ["compare"],
     "comparing.references": ["Target"],
     "errors": ["EventlabError", "Unsupported"],
-    "fitting": ["fit", "sweep"],
+    "fitting": ["fit"],
+    "sweeps": ["sweep"],
     "generating": ["generate", "generator"],
-    "log": ["EventLog"],
-    "measurement": ["Estimate", "Figure", "Measurement", "Series"],
+    "events": ["Clock", "EventLog"],
+    "results.measurement": ["Estimate", "Figure", "Measurement", "Series"],
     "measuring": ["measure"],
     "network": ["Network"],
     "nulls": ["shuffle"],
-    "observing": ["observable"],
+    "observables": ["observable"],
     "parameters": ["Parameter"],
     "reading": ["Reader", "Rows", "TextFile", "read", "reader"],
-    "result": ["SIGNATURE", "Result", "load"],
-    "tables": ["edge_table", "node_table"],
-    "writing": ["write"],
+    "results": ["SIGNATURE", "Result", "load"],
+    "writing.tables": ["edge_table", "node_table"],
+    "writing.logs": ["write"],
 }
 _HOME = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOME)

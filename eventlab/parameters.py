@@ -76,7 +76,7 @@ class Declaration:
             exact = Decimal(text)
             if not math.isfinite(exact) or (self.kind is int and exact != int(exact)):
                 return None
-        except (InvalidOperation, ValueError):
+        except InvalidOperation, ValueError:
             return None
         number, about = self.kind(exact), self.about
         within = (

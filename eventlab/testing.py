@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from eventlab.errors import EventlabError
+from eventlab.events import EventLog
 from eventlab.generating import Model, find, generate
 from eventlab.generating.model import Function
-from eventlab.log import EventLog
 
 
 def check_generator(model: str | Model | Function, *, events: int = 2000, **given: Any) -> None:

@@ -16,8 +16,9 @@ from helpers import shared
 import eventlab
 from eventlab import Estimate, EventlabError, Measurement, Parameter
 from eventlab.comparing import as_reference
-from eventlab.fitting import workers
 from eventlab.fitting.terms import without_resampling
+from eventlab.report import document
+from eventlab.simulations import workers
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -85,7 +86,7 @@ def test_the_report_has_the_landscape_and_the_radar(fit):
 
     for name in ("radar", "landscape.urn strategy=ssw", "profile.urn.nu", "profile.urn.strategy"):
         assert fit.plot(Figure().add_subplot(), figure=name).has_data()
-    assert "Beyond the fit" in [each.title for each in fit.document().sections]
+    assert "Beyond the fit" in [each.title for each in document(fit).sections]
 
 
 def test_the_urn_does_not_fit_raw_coauthorship():
@@ -106,7 +107,7 @@ def test_a_model_that_lacks_a_term_says_so(log):
     fit = eventlab.fit(log, "attachment", budget=20)
     assert (fit.best.cost, fit.adequate, fit.equally_good) == (None, False, [])
     assert "--terms" in str(fit)
-    assert fit.document().panels
+    assert document(fit).panels
 
 
 def test_a_term_that_the_log_lacks_is_left_out():
@@ -163,7 +164,7 @@ def test_a_published_target_brings_its_own_terms():
     fit = check("published:aps", events=4000)
     assert tuple(fit.ranking[0].terms) == fit.reference.terms != eventlab.SIGNATURE
     assert fit.best.cost > 0
-    assert fit.document().panels
+    assert document(fit).panels
 
 
 @pytest.mark.parametrize(
@@ -181,7 +182,7 @@ def test_a_store_of_other_settings_is_refused(log, tmp_path, change):
 def test_a_store_of_another_log_or_format_is_refused(log, tmp_path):
     check(log, store=(store := tmp_path / "store"))
     with pytest.raises(EventlabError, match="differs in the log"):
-        check(replace(log, source=log.target, target=log.source), store=store)
+        check(log.with_events(log.target, log.source), store=store)
     with closing(sqlite3.connect(store)) as database:
         database.execute("PRAGMA user_version = 2")
     with pytest.raises(EventlabError, match="later eventlab"):

@@ -9,10 +9,10 @@ import pytest
 from eventlab import Estimate, Parameter, generator
 from eventlab.fitting import surrogate
 from eventlab.fitting.search import Search
-from eventlab.fitting.simulation import Outcome, Setup
-from eventlab.fitting.space import search_spaces
 from eventlab.fitting.trials import Goal
 from eventlab.fitting.verdict import equally_good, judge
+from eventlab.simulations.simulation import Outcome, Setup
+from eventlab.simulations.space import search_spaces
 
 ERROR = 0.01
 

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 import pytest
 
 from eventlab import EventlabError, Parameter, generator
-from eventlab.fitting.space import search_spaces, sweep_space
 from eventlab.generating import find
+from eventlab.simulations.space import search_spaces, sweep_space
 
 
 @generator

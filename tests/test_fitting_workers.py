@@ -16,10 +16,10 @@ import pytest
 
 import eventlab
 from eventlab import EventlabError
-from eventlab.fitting import workers
-from eventlab.fitting.durations import Durations
-from eventlab.fitting.simulation import Simulation
 from eventlab.generating import find
+from eventlab.simulations import workers
+from eventlab.simulations.durations import Durations
+from eventlab.simulations.simulation import Simulation
 
 BUDGET = 100
 

@@ -16,7 +16,7 @@ import pytest
 
 import eventlab
 from eventlab import EventlabError, Parameter, generate, generator
-from eventlab.generating import command_for, find, saving
+from eventlab.generating import command_for, find, stream
 from eventlab.testing import check_generator
 
 MODELS = ["urn", "reaction-diffusion", "attachment", "activity-driven"]
@@ -176,9 +176,9 @@ def test_a_log_written_as_it_goes_is_the_whole_log(monkeypatch, tmp_path, ending
             ends = rng.integers(50, size=5), rng.integers(50, 99, size=5)
             yield (np.full(5, clock(step)), *ends) if clock else ends
 
-    monkeypatch.setattr(saving, "_PIECE", 12)
+    monkeypatch.setattr(stream, "_PIECE", 12)
     log, path = generate(wander), tmp_path / f"a.{ending}"
-    assert saving.generate_into(path, wander, None, 0, {}) == (150, log.nodes, ())
+    assert stream.generate_into(path, wander, None, 0, {}) == (150, log.nodes, ())
     assert rows(eventlab.read(path)) == rows(log)
     if ending == "parquet":
         saved = json.loads(pq.read_schema(path).metadata[b"eventlab"])
@@ -200,8 +200,8 @@ def test_the_first_events_are_printed_before_the_last_are_made(monkeypatch, caps
         yield from itertools.repeat((np.zeros(5, int), np.ones(5, int)), 3)
         assert capsys.readouterr().out.startswith("time,source,target\n1,0,1\n")
 
-    monkeypatch.setattr(saving, "_PIECE", 5)
-    assert saving.generate_into("-", watching, 99, 0, {}).events == 15
+    monkeypatch.setattr(stream, "_PIECE", 5)
+    assert stream.generate_into("-", watching, 99, 0, {}).events == 15
 
 
 def test_models_travel_to_other_processes():

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import eventlab
-from eventlab.nulls import NULLS, permuting
+from eventlab.nulls import NULLS, permutation
+from eventlab.observables import find
 from eventlab.runtime import progress
 
 seeds = st.integers(0, 1000)
@@ -34,10 +35,10 @@ def ends(pairs, directed):
 
 
 @given(st.integers(0, 300) | st.just(200_000), seeds)
-def test_permuting_draws_as_numpy_does(length, seed):
+def test_permutation_draws_as_numpy_does(length, seed):
     ours, theirs = np.random.default_rng(seed), np.random.default_rng(seed)
     values = np.arange(length)
-    permuting.permute(values, ours)
+    permutation.permute(values, ours)
     assert np.array_equal(values, theirs.permutation(length))
     assert ours.random() == theirs.random()
 
@@ -45,7 +46,7 @@ def test_permuting_draws_as_numpy_does(length, seed):
 def test_a_long_log_is_taken_in_steps_as_a_short_one_is_at_once(monkeypatch):
     log = random_log(0, 300, 40, groups=True)
     expected = {name: rows(eventlab.shuffle(log, name)) for name in NULLS}
-    monkeypatch.setattr("eventlab.log.SPAN", 7)
+    monkeypatch.setattr("eventlab.events.log.SPAN", 7)
     monkeypatch.setattr(progress.spans, "__defaults__", (8,))
     assert {name: rows(eventlab.shuffle(log, name)) for name in NULLS} == expected
 
@@ -124,8 +125,10 @@ def test_what_a_null_claims_to_fix_does_not_move(name, log, seed):
     }
     before = eventlab.measure(log, **options).estimates
     after = eventlab.measure(eventlab.shuffle(log, name, seed=seed), **options).estimates
-    for key in filter(NULLS[name].fixes_estimate, before):
-        assert after[key].value == pytest.approx(before[key].value), key
+    for key in before:
+        observable, estimate = key.split(".")
+        if find(observable).aspect_of(estimate) in NULLS[name].keeps:
+            assert after[key].value == pytest.approx(before[key].value), key
 
 
 @pytest.mark.parametrize("name", NULLS)

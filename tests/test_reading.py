@@ -578,7 +578,7 @@ def test_standard_input_leaves_no_scratch(tmp_path, monkeypatch):
 def test_imports_stay_light(tmp_path):
     (tmp_path / "a.csv").write_text("source,target,time\n" + lines("{},{},{}"))
     code = """if True:
-        import sys, eventlab.cli.reading, eventlab.writing
+        import sys, eventlab.cli.reading, eventlab.writing.logs
         from eventlab import plugins, reading
         [plugins.load("readers", name, reading.Reader) for name in plugins.names("readers")]
         assert not {"numpy", "polars"} & sys.modules.keys()

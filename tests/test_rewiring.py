@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eventlab import Network
-from eventlab.network import rewiring
-from eventlab.network.rewiring import rewire
+from eventlab.algorithms import rewiring
+from eventlab.algorithms.rewiring import rewire
 
 
 def pairs_of(graph):

@@ -7,9 +7,10 @@ import pytest
 from helpers import log_of, logs
 from hypothesis import given, settings
 
-from eventlab import EventlabError, read, write, writing
-from eventlab.log import Origin
+from eventlab import EventlabError, read, write
+from eventlab.events import Origin
 from eventlab.reading import is_native
+from eventlab.writing import logs as writing
 
 IDS = ["007", "7", "NA", "=1+1", "#tag", "# tag", 'a "b", c', "two\nlines", "Zoë", "source"]
 TIMES = [

@@ -1,7 +1,5 @@
 """The article metadata that the American Physical Society gives to researchers."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from functools import cache

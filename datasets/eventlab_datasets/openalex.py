@@ -1,7 +1,5 @@
 """Works from OpenAlex (Priem, Piwowar and Orr 2022)."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path

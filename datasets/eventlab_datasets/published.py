@@ -5,7 +5,7 @@ The numbers are from the paper and from the saved outputs of its authors' public
 
 from eventlab import Estimate
 from eventlab.comparing import Target
-from eventlab.report.methods import UBALDI
+from eventlab.papers import UBALDI
 
 _TERMS = (
     "strengthening.exponent",
@@ -28,7 +28,7 @@ _CAVEATS = (
 def _target(
     name: str, values: list[float], errors: list[float], *caveats: str, events: int | None = None
 ) -> Target:
-    estimates = dict(zip(_TERMS, map(Estimate, values, errors), strict=True))
+    estimates = dict(zip(_TERMS, map(Estimate, values, errors, strict=False), strict=True))
     return Target(name, estimates, UBALDI, (*_CAVEATS, *caveats), events)
 
 

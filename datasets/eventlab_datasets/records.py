@@ -30,7 +30,7 @@ class Places(Sequence[str]):
         return f"{self.files[row]}, line {self.lines[row]}" if self.lines else self.files[row]
 
 
-def records_in(
+def records_in[Shape](
     files: Iterable[Path],
     shape: type[Shape],
     pages_of: Callable[[list[Shape]], list[list[Shape] | None]],
@@ -54,7 +54,7 @@ def records_in(
             yield records, Places([file.name] * len(records), list(lines))
 
 
-def tabulate(
+def tabulate[Shape](
     found: Iterable[tuple[list[Shape], Places]],
     columns_of: Callable[[list[Shape]], dict[str, list[Any]]],
 ) -> Iterator[Rows]:

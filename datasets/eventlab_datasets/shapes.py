@@ -1,7 +1,5 @@
 """The fields that the readers need from JSON records. Imported only when one of them reads."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from msgspec import Raw, Struct

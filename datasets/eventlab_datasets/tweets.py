@@ -1,7 +1,5 @@
 """Mentions in tweets, as the Twitter API gave them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

@@ -10,8 +10,8 @@ from typing import NoReturn
 
 import typer
 
-from eventlab import __version__
 from eventlab.errors import EventlabError
+from eventlab.version import __version__
 
 #: Each has a module in `commands`, with a `register(app)`.
 COMMANDS = ("measure", "compare", "fit", "sweep", "generate", "shuffle", "convert", "list")

@@ -1,7 +1,5 @@
 """--json, --report and --out, for every command that gives a result."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -17,7 +15,7 @@ from eventlab.runtime.files import PathLike, check_output
 from eventlab.text import counted
 
 if TYPE_CHECKING:
-    from eventlab.report import Reportable
+    from eventlab.results import Reportable
 
 _OPTIONS = {
     "json": ("FILE", "Save the result as JSON. '-' prints only the JSON."),

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from eventlab.measurement import Estimate
-from eventlab.result import SIGNATURE
+from eventlab.results.measurement import Estimate
+from eventlab.results.result import SIGNATURE
 
 #: The least error of a measured reference, so that one precise term cannot drown the others.
 FLOOR = 0.005

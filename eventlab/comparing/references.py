@@ -1,7 +1,5 @@
 """What can be compared: a log, a saved result, or a published target."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from eventlab import plugins
 from eventlab.comparing.cost import FLOOR
 from eventlab.errors import EventlabError
-from eventlab.log import EventLog
-from eventlab.measurement import Estimate, Measurement
-from eventlab.result import SAVED, SIGNATURE, Result, load
+from eventlab.events import EventLog
+from eventlab.results.measurement import Estimate, Measurement
+from eventlab.results.result import SAVED, SIGNATURE, Result, load
 
 if TYPE_CHECKING:
     from eventlab.measuring import Plan

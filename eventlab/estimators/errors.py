@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eventlab.measurement import Estimate
+from eventlab.results.measurement import Estimate
 
 
 def standard_error(values: np.ndarray) -> float:

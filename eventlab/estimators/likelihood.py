@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
-from eventlab.measurement import Estimate
+from eventlab.results.measurement import Estimate
 from eventlab.text import number
 
 Curve = Callable[[float], float]

@@ -33,7 +33,7 @@ class Histogram(NamedTuple):
     values: np.ndarray
     counts: np.ndarray
 
-    def starting_at(self, least: float) -> "Histogram":
+    def starting_at(self, least: float) -> Histogram:
         first = np.searchsorted(self.values, least)
         return Histogram(self.values[first:], self.counts[first:])
 

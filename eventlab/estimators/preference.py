@@ -21,7 +21,7 @@ class Window(NamedTuple):
     gains: np.ndarray
 
     @classmethod
-    def from_histograms(cls, candidates: np.ndarray, gains: np.ndarray) -> "Window":
+    def from_histograms(cls, candidates: np.ndarray, gains: np.ndarray) -> Window:
         """From counts that are indexed by size. Size 0 is ignored."""
         size = np.flatnonzero(candidates[1:]) + 1
         gains = np.append(gains, 0)
@@ -74,7 +74,7 @@ class Bins(NamedTuple):
     last: np.ndarray
 
     @classmethod
-    def of(cls, windows: Sequence[Window]) -> "Bins":
+    def of(cls, windows: Sequence[Window]) -> Bins:
         size, candidates, _ = map(np.concatenate, zip(*windows, strict=True))
         count = sum_by_bin(size, candidates, 0)
         used = np.flatnonzero(count)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eventlab.measurement import Estimate
+from eventlab.results.measurement import Estimate
 
 
 def best_of(values: Sequence[float]) -> Estimate:

@@ -1,8 +1,7 @@
-"""Running many simulations: to fit models to a log, or to sweep one over its parameters."""
+"""Fitting models to a log, by running many simulations."""
 
-from eventlab.fitting.fitting import fit
+from eventlab.fitting.api import fit
 from eventlab.fitting.result import Fit
-from eventlab.fitting.sweeping import Sweep, sweep
 from eventlab.fitting.verdict import Candidate, ModelFit
 
-__all__ = ["Candidate", "Fit", "ModelFit", "Sweep", "fit", "sweep"]
+__all__ = ["Candidate", "Fit", "ModelFit", "fit"]

@@ -1,24 +1,18 @@
-"""The cost landscape of a fit, and the curves of a sweep."""
+"""The cost landscape of a fit."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from eventlab.fitting.trials import in_words
 from eventlab.report import Legend, Panel
-from eventlab.report.tables import meaning
-from eventlab.text import printable
+from eventlab.simulations.axes import label_parameter, positions
+from eventlab.simulations.tidy import in_words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from eventlab.fitting.space import Axis
-    from eventlab.fitting.sweeping import Mean
     from eventlab.fitting.verdict import Candidate, ModelFit
+    from eventlab.simulations.space import Axis
 
 #: With more combinations of choices than this, they share one map.
 _MOST_MAPS = 8
@@ -78,65 +72,17 @@ def _class(candidate: Candidate, fit: ModelFit, good: list[dict[str, Any]]) -> s
 def _draw_candidates(classed: Classed, across: Axis, up: Axis | None, axes: Axes) -> Legend:
     """Candidates in the plane of two parameters or, without `up`, of one and the cost."""
     positive = all(each.cost != 0 for each, _ in classed)
-    _label(axes, across, up.name if up else "Mean cost S", up.log_scale if up else positive)
+    label_parameter(
+        axes, across, up.name if up else "Mean cost S", up.log_scale if up else positive
+    )
     legend = {}
     for kind, style in _STYLES.items():
         members = [each for each, its in classed if its == kind and (up or each.cost is not None)]
         if members:
-            x = _positions(across, (each.parameters for each in members))
+            x = positions(across, (each.parameters for each in members))
             y: list[Any] = [each.parameters[up.name] if up else each.cost for each in members]
             (legend[kind],) = axes.plot(x, y, **_DOT | style)
     if up:  # Every map shows the whole space.
         axes.update_datalim([(across.values[end], up.values[end]) for end in (0, -1)])
         axes.autoscale_view()
     return dict(reversed(legend.items()))
-
-
-def sweep_panels(varied: Sequence[Axis], means: Iterable[Mean]) -> list[Panel]:
-    """Each estimate against the first parameter, with a line for each setting of the others."""
-    first, *others = varied
-    lines: dict[str, dict[str, list[Mean]]] = {}
-    for mean in means:
-        if mean.mean is not None:
-            label = in_words({axis.name: mean.parameters[axis.name] for axis in others})
-            lines.setdefault(mean.estimate, {}).setdefault(label, []).append(mean)
-    caption = "Points are means over replicas, and bars their standard deviation."
-    return [
-        Panel(name, meaning(name) or name, caption, partial(_draw_means, first, name, each))
-        for name, each in lines.items()
-    ]
-
-
-def _draw_means(across: Axis, name: str, lines: Mapping[str, list[Mean]], axes: Axes) -> Legend:
-    from eventlab.report.canvas import COLOURS, MARKERS, cycled
-
-    _label(axes, across, name, log_y=False)
-    legend = {}
-    for index, (label, means) in enumerate(lines.items()):
-        x = np.array(_positions(across, (each.parameters for each in means)))
-        order = np.argsort(x)
-        y, bars = np.array([(each.mean, each.deviation or 0) for each in means], float)[order].T
-        style = {
-            "color": cycled(COLOURS, index),
-            "marker": cycled(MARKERS, index),
-            "markersize": 3.5,
-        }
-        style |= {"linestyle": "-" if across.numeric else "", "linewidth": 1.2}
-        legend[label] = axes.errorbar(x[order], y, bars, **style).lines[0]
-    # A longer legend would cover the figure; the table has every value.
-    return legend if 1 < len(legend) <= 2 * len(MARKERS) else {}
-
-
-def _positions(axis: Axis, parameters: Iterable[Mapping[str, Any]]) -> list[float]:
-    values = (each[axis.name] for each in parameters)
-    return list(values if axis.numeric else map(axis.values.index, values))
-
-
-def _label(axes: Axes, across: Axis, y_label: str, log_y: bool) -> None:
-    from eventlab.report.canvas import PLAIN, label_axes
-
-    scales = ("log" if each else "linear" for each in (across.log_scale, log_y))
-    label_axes(axes, across.name, y_label, *scales)
-    if not across.numeric:
-        axes.set_xticks(range(len(across.values)), list(map(printable, across.values)), **PLAIN)
-        axes.set_xlim(-0.5, len(across.values) - 0.5)

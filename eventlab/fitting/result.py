@@ -1,24 +1,20 @@
 """The result of a fit."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from eventlab import __version__, plugins
+from eventlab import plugins
 from eventlab.comparing import Reference
 from eventlab.comparing.cost import combined_errors
-from eventlab.fitting import describing
-from eventlab.fitting.tidy import columns, row
 from eventlab.fitting.verdict import Candidate, ModelFit, equally_good
 from eventlab.generating import command_for
-from eventlab.report import Block, Document, Reportable
-from eventlab.report.terminal import as_text
-from eventlab.result import Result
+from eventlab.results import Reportable
+from eventlab.results.result import Result
 from eventlab.runtime.files import PathLike
-from eventlab.text import printable
+from eventlab.simulations.tidy import columns, row
+from eventlab.version import __version__
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,6 +32,7 @@ class Fit(Reportable):
         left_out: The terms that the reference lacks, each with the reason.
         events: The length of a simulation.
         budget: The most simulations for a model; None for the grid.
+        findings: What it all means, in plain sentences.
     """
 
     reference: Reference
@@ -46,15 +43,12 @@ class Fit(Reportable):
     budget: int | None
     seed: int
     files: Sequence[PathLike] = ()
+    findings: Sequence[str] = ()
 
     json_name = "fit.json"
 
     def __repr__(self) -> str:
-        return f"<Fit of {self.reference.name}: {describing.label(self.best)}>"
-
-    def __str__(self) -> str:
-        # The last block is a command, which must stay on one line to be copied.
-        return f"{as_text(self.summary()[:-1])}\n{printable(self.command)}"
+        return f"<Fit of {self.reference.name}: {self.best.label}>"
 
     @property
     def best(self) -> Candidate:
@@ -112,7 +106,7 @@ class Fit(Reportable):
 
     def table(self) -> dict[str, list[Any]]:
         """The columns of `to_pandas`."""
-        good = {describing.label(each) for each in self.equally_good}
+        good = {each.label for each in self.equally_good}
         return columns(
             row(
                 {"model": each.model, "rank": rank},
@@ -122,7 +116,7 @@ class Fit(Reportable):
                     for key, value in vars(each).items()
                     if key not in ("model", "parameters")
                 }
-                | {"equally_good": describing.label(each) in good},
+                | {"equally_good": each.label in good},
             )
             for model in self.ranking
             for rank, each in enumerate(model.candidates, 1)
@@ -150,7 +144,7 @@ class Fit(Reportable):
             **{key: winner[key] for key in ("adequate", "between_replicas", "on_bound", "terms")},
             "simulations": self.simulations,
             "command": self.command,
-            "findings": describing.findings(self),
+            "findings": self.findings,
             "left_out": self.left_out,
             "not_fitted": {
                 name: {
@@ -167,12 +161,6 @@ class Fit(Reportable):
                 for rank, each in enumerate(model.candidates, 1)
             ],
         }
-
-    def summary(self) -> list[Block]:
-        return describing.summary(self)
-
-    def document(self) -> Document:
-        return describing.document(self)
 
 
 def _model_dict(fit: ModelFit) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """Spending a budget of simulations on one model, in batches that no number of workers changes."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -9,11 +7,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from eventlab.fitting.simulation import Outcome, Setup, Simulation
-from eventlab.fitting.space import Point, Space
 from eventlab.fitting.surrogate import propose
-from eventlab.fitting.trials import Goal, Trial, in_words
+from eventlab.fitting.trials import Goal, Trial
 from eventlab.runtime.progress import Task, task
+from eventlab.simulations.simulation import Outcome, Setup, Simulation
+from eventlab.simulations.space import Point, Space
+from eventlab.simulations.tidy import in_words
 from eventlab.text import number
 
 #: The runs of each point of the grid, and the most that the search gives to one.

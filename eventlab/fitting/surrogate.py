@@ -6,11 +6,9 @@ and the cost follows from them. New points keep a shrinking distance from all ot
 and Shoemaker (2005), which makes the search wide at first and fine at the end.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
-from eventlab.fitting.space import Point, Space
+from eventlab.simulations.space import Point, Space
 
 #: Points that are considered in a round, and the share of them drawn anywhere in the space.
 _POOL, _ANYWHERE = 3000, 0.2

@@ -1,20 +1,18 @@
 """Which estimates a fit's cost sums over, and how to measure them and the rest."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from eventlab import observables
 from eventlab.errors import EventlabError, unknown_name
-from eventlab.observing import Observable
+from eventlab.observables import Observable
 from eventlab.report.tables import declared
 
 if TYPE_CHECKING:
     from eventlab.comparing import Reference
     from eventlab.measuring import Plan
-    from eventlab.result import Result
+    from eventlab.results.result import Result
 
 
 @dataclass(frozen=True)

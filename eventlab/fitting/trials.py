@@ -1,16 +1,13 @@
 """Scoring simulations against the reference, and ranking the candidates that they belong to."""
 
-from __future__ import annotations
-
 import math
 import statistics
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from eventlab.comparing.cost import cost, sigma
-from eventlab.fitting.simulation import Outcome, Simulation
-from eventlab.measurement import Estimate
+from eventlab.results.measurement import Estimate
+from eventlab.simulations.simulation import Outcome, Simulation
 
 
 @dataclass(frozen=True)
@@ -101,11 +98,3 @@ class Trial:
         most = max(len(run.estimates) for run in self.runs.values())
         costs = [run.partial_cost for run in self.runs.values() if len(run.estimates) == most]
         return 2 + 1 / (1 + most), math.fsum(costs) / len(costs)
-
-
-def in_words(parameters: Mapping[str, Any]) -> str:
-    """
-    >>> in_words({"rho": 5, "strategy": "wsw"})
-    'rho=5, strategy=wsw'
-    """
-    return ", ".join(f"{name}={value}" for name, value in parameters.items())

@@ -1,7 +1,5 @@
 """What a search shows: its winner, the parameters that are as good, and whether the model fits."""
 
-from __future__ import annotations
-
 import itertools
 import statistics
 from collections import Counter
@@ -11,9 +9,10 @@ from typing import Any
 
 from eventlab.comparing.cost import AGREEMENT, combined_errors, sigma
 from eventlab.fitting.search import MARGIN, Search
-from eventlab.fitting.space import Space
 from eventlab.fitting.trials import Goal, Run, Trial
-from eventlab.measurement import Estimate
+from eventlab.results.measurement import Estimate
+from eventlab.simulations.space import Space
+from eventlab.simulations.tidy import in_words
 
 #: A term is loose if replicas scatter by this many of the reference's errors, and by this share
 #: of its value. With `LOOSE_TERMS` of the terms loose, agreement shows nothing.
@@ -44,6 +43,10 @@ class Candidate:
     failed: int
     failure: str | None
     agrees: bool | None
+
+    @property
+    def label(self) -> str:
+        return f"{self.model}({in_words(self.parameters)})"
 
     @classmethod
     def of(cls, search: Search, trial: Trial) -> Candidate:

@@ -1,7 +1,5 @@
 """What a model is: one function from a random generator and its parameters to events."""
 
-from __future__ import annotations
-
 import inspect
 import pkgutil
 import sys

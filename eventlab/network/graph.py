@@ -1,7 +1,5 @@
 """A static, undirected, weighted graph, held as arrays."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

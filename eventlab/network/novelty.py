@@ -57,10 +57,9 @@ def trace_novelty(network: Network) -> Novelty:
         edge, new = edges.of_event[span], np.zeros(stop - start, bool)
         recent = np.flatnonzero(edge >= np.searchsorted(edges.first, before[0]))
         new[recent] = edges.first.take(edge[recent]) >= before[recent]
-        clock: np.ndarray = (
-            np.zeros(stop - start) if log.time is None else log.time[span] - log.time[0]
-        )
-        clock = clock / np.timedelta64(1, "s") if clock.dtype.kind == "m" else clock.astype(float)
+        clock = np.zeros(stop - start)
+        if log.time is not None:
+            clock = log.clock.elapsed(log.time[span], since=log.time[0])
         ends = np.column_stack([log.source[span], log.target[span]]).ravel()
         _trace(ends, new, before, clock, nodes, gaps)
     gap_sum = nodes["last"] - nodes["first"]

@@ -1,7 +1,5 @@
 """A log, seen as a network that grows."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,7 +16,7 @@ from eventlab.runtime.progress import spans
 from eventlab.runtime.threads import shared_property
 
 if TYPE_CHECKING:
-    from eventlab.log import EventLog
+    from eventlab.events import EventLog
 
 Value = TypeVar("Value")
 

@@ -37,7 +37,7 @@ def point_upwards(source: np.ndarray, target: np.ndarray, degree: np.ndarray) ->
     return list_neighbours(lower, higher, fan_out, both_ways=False)
 
 
-def tally_triangles(
+def tally_triangles[Tally](
     upwards: Adjacency, blank: Callable[[], Tally], add: Callable[[np.ndarray, Tally], None]
 ) -> list[Tally]:
     """Call `add(sides, tally)` on batches of triangles, each a row of its three sides.

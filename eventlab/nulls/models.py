@@ -1,20 +1,17 @@
 """The four shuffles, each with what it conserves."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
-from eventlab import __version__
-from eventlab.errors import EventlabError, unknown_name
-from eventlab.log import EventLog, Origin
+from eventlab.algorithms.rewiring import rewire
+from eventlab.errors import unknown_name
+from eventlab.events import EventLog
+from eventlab.events.log import gather
 from eventlab.network import Network
-from eventlab.network.rewiring import rewire
-from eventlab.nulls.permuting import permute
-from eventlab.parameters import parse_count
-from eventlab.reading.entries import run_starts
+from eventlab.nulls.permutation import permute
 from eventlab.runtime.kernels import kernel, prefetch
 from eventlab.runtime.memory import require_memory
 from eventlab.runtime.progress import spans
@@ -22,42 +19,26 @@ from eventlab.runtime.progress import spans
 #: Bytes that a shuffle holds for each event, at its peak.
 BYTES_PER_EVENT = 64
 
+#: What a null can keep: the numbers of events and nodes; each node's activity; the degrees, weights
+#: and reciprocity; the final weighted graph with its arcs; the times of each edge's events.
+type Aspect = Literal["size", "activity", "degrees", "graph", "edge times"]
+
 
 @dataclass(frozen=True)
 class Null:
-    """`fixes` are patterns of the estimates that follow from what the null `conserves`."""
+    """`conserves` says in words what the null `keeps`, and so which estimates it cannot change."""
 
     name: str
     draw: Callable[[Network, np.random.Generator], EventLog]
     summary: str
     conserves: str
-    fixes: tuple[str, ...]
-
-    def fixes_estimate(self, name: str) -> bool:
-        return any(fnmatchcase(name, pattern) for pattern in self.fixes)
+    keeps: tuple[Aspect, ...]
 
     def replica(self, network: Network, number: int = 0) -> EventLog:
         """One shuffled log, fixed by the network's seed and its own number."""
         size = network.events * BYTES_PER_EVENT
         require_memory(size, f"Shuffling {network.events:,} events", "Take fewer with --head.")
         return self.draw(network, network.rng(f"null {self.name}", number))
-
-
-def shuffle(log: Any, null: str, *, seed: int = 0) -> EventLog:
-    """Draw one log from a null model: "ties", "times", "targets" or "rewire".
-
-    `log` is an `EventLog`, or anything that `eventlab.read` takes.
-    """
-    from eventlab.reading import read
-
-    model, seed = find(null), parse_count("--seed", seed, at_least=0)
-    log = read(log)
-    if not len(log):
-        raise EventlabError(f"{log.name} has no events.")
-    made_by = {"null": model.name, "of": log.fingerprint(), "seed": seed, "version": __version__}
-    record = {"source": f"{log.name} ({model.name} shuffled)", "made_by": made_by}
-    shuffled = model.replica(Network(log, seed))
-    return replace(shuffled, origin=Origin(record, files=log.origin.files))
 
 
 def find(name: str) -> Null:
@@ -102,19 +83,25 @@ def _shuffle_times(network: Network, rng: np.random.Generator) -> EventLog:
 
 def _group_starts(log: EventLog) -> Any:
     """An index of each group's first event. Without groups, each event is its own."""
-    return slice(None) if log.group is None else run_starts(log.group)
+    return (
+        slice(None)
+        if log.group is None
+        else np.flatnonzero(np.diff(log.group, prepend=log.group[0] - 1))
+    )
 
 
 def _move_groups(log: EventLog, starts: Any, order: np.ndarray) -> EventLog:
     """Put whole groups in that order. The n-th takes the time that the n-th had before."""
-    moving = replace(log, time=None, group=None)
-    if log.group is None:
-        return replace(moving.take(order), time=log.time)
-    sizes = np.diff(starts, append=len(log))[order]
-    events = np.repeat(starts[order] - (np.cumsum(sizes) - sizes), sizes)
-    events += np.arange(len(log))
-    time = None if log.time is None else np.repeat(log.time[starts], sizes)
-    return replace(moving.take(events), time=time, group=np.repeat(np.arange(len(starts)), sizes))
+    events, time, group = order, log.time, None
+    if log.group is not None:
+        sizes = np.diff(starts, append=len(log))[order]
+        events = np.repeat(starts[order] - (np.cumsum(sizes) - sizes), sizes)
+        events += np.arange(len(log))
+        time = None if time is None else np.repeat(time[starts], sizes)
+        group = np.repeat(np.arange(len(starts)), sizes)
+    types = None if log.type is None else gather(log.type, events)
+    ends = gather(log.source, events), gather(log.target, events)
+    return log.with_events(*ends, time=time, group=group, type=types)
 
 
 def _shuffle_targets(network: Network, rng: np.random.Generator) -> EventLog:
@@ -169,16 +156,10 @@ def _fill(ends: np.ndarray, source: np.ndarray, target: np.ndarray, turned: Any)
 
 
 def _with_ends(log: EventLog, ends: np.ndarray) -> EventLog:
-    return replace(log, source=ends[:, 0], target=ends[:, 1]).take(slice(None))
+    return log.with_events(ends[:, 0], ends[:, 1], time=log.time, group=log.group, type=log.type)
 
 
-_SIZES = ("summary.events", "summary.nodes")
-_DEGREES = ("summary.*", "tails.degree_*", "tails.weight_*")
-_GRAPH = (
-    *_DEGREES,
-    *("clustering.*", "overlap.*", "mixing.*", "tails.*"),
-    *("paths.*", "communities.*", "core_periphery.*"),
-)
+_GRAPH: tuple[Aspect, ...] = ("size", "activity", "degrees", "graph")
 
 NULLS = {
     each.name: each
@@ -202,14 +183,14 @@ NULLS = {
             _shuffle_targets,
             "Deals the targets out again among the events, with no self-loops.",
             "the times, and each node's numbers of events in and out",
-            (*_SIZES, "tails.activity_*"),
+            ("size", "activity"),
         ),
         Null(
             "rewire",
             _rewire,
             "Swaps the ends of edges; each edge keeps its own timeline.",
             "degrees, weights and times",
-            (*_DEGREES, "growth.edge_exponent"),
+            ("size", "degrees", "edge times"),
         ),
     )
 }

@@ -6,8 +6,10 @@ from importlib import import_module
 
 from eventlab import plugins
 from eventlab.errors import unknown_name
-from eventlab.observing import Observable
-from eventlab.result import SIGNATURE
+from eventlab.observables._observable import Observable, observable
+from eventlab.results.result import SIGNATURE
+
+__all__ = ["Choice", "Observable", "built_in_names", "choose", "find", "observable"]
 
 #: Observables as users give them: names, comma-separated or not, or the objects themselves.
 Choice = str | Observable | Iterable[str | Observable]

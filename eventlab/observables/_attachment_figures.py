@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from eventlab.measurement import Figure, Series
+from eventlab.results.measurement import Figure, Series
 from eventlab.text import number
 
 KINDS = ("balance", "distant", "all")

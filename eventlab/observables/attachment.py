@@ -18,13 +18,14 @@ from eventlab.estimators.preference import (
     window_starts,
 )
 from eventlab.estimators.slopes import fit_line
-from eventlab.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.network import Network
 from eventlab.network.links import BALANCE, DISTANT, KINDS, Links, find_links
 from eventlab.network.two_steps import count_second_neighbours, walks_from
 from eventlab.observables import _attachment_figures as figures
-from eventlab.observing import observable
+from eventlab.observables import observable
+from eventlab.papers import LI
 from eventlab.parameters import Parameter
+from eventlab.results.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.runtime.kernels import kernel, prefetch
 from eventlab.runtime.progress import spans
 from eventlab.runtime.threads import parallel_map
@@ -40,6 +41,7 @@ Tallies = dict[str, list[Window]]
 
 @observable(
     position=100,
+    cites=[LI],
     estimates={
         f"{kind}_{role}": f"α: {kind} links {verb} as {size}^α"
         for role, (verb, size) in figures.ROLES.items()

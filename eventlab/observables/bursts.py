@@ -8,11 +8,12 @@ import numpy as np
 from eventlab.estimators.bins import binned_means
 from eventlab.estimators.densities import log_binned_density
 from eventlab.estimators.errors import mean_estimate, standard_error
-from eventlab.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.network import Network
 from eventlab.network.novelty import ZERO_POWER, shuffled_crowding, trace_novelty
-from eventlab.observing import observable
+from eventlab.observables import observable
+from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
+from eventlab.results.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.text import number, percent
 
 _ENTROPY_FIGURE = Figure(
@@ -36,6 +37,7 @@ _ENTROPY_FIGURE = Figure(
         "burstiness": "(sd − mean)/(sd + mean) of the gaps between a node's new edges",
     },
     position=150,
+    cites=[UBALDI],
 )
 def bursts(
     network: Network,
@@ -119,8 +121,8 @@ def _units(network: Network, gaps: np.ndarray) -> dict[str, str]:
     """The curves of gaps that this log has, in the order of `Novelty.gaps`."""
     units = {"own_gaps": "the node's own events", "intrinsic_gaps": "the log's events"}
     # A clock that only counts events would repeat the second curve.
-    if (time := network.log.time) is not None and not np.array_equal(gaps[1], gaps[2]):
-        units["clock_gaps"] = "seconds" if time.dtype.kind == "M" else "the time column's unit"
+    if network.log.time is not None and not np.array_equal(gaps[1], gaps[2]):
+        units["clock_gaps"] = "seconds" if network.log.clock.unit else "the time column's unit"
     return units
 
 

@@ -8,10 +8,11 @@ import numpy as np
 from eventlab.errors import Unsupported
 from eventlab.estimators.bins import share_of, time_grid
 from eventlab.estimators.preference import window_starts
-from eventlab.measurement import Estimate, Figure, Measurement, Series
 from eventlab.network import Network
-from eventlab.observing import observable
+from eventlab.observables import observable
+from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
+from eventlab.results.measurement import Estimate, Figure, Measurement, Series
 from eventlab.runtime.kernels import kernel, prefetch
 from eventlab.runtime.progress import spans
 from eventlab.text import percent
@@ -43,7 +44,7 @@ FIGURE = Figure(
 )
 
 
-@observable(position=70, estimates=KINDS)
+@observable(position=70, cites=[UBALDI], needs_triangles=True, estimates=KINDS)
 def closure(
     network: Network,
     *,

@@ -4,9 +4,10 @@ import numpy as np
 
 from eventlab.estimators.bins import binned_means
 from eventlab.estimators.errors import mean_estimate
-from eventlab.measurement import Estimate, Figure, Measurement, Series
 from eventlab.network import Network
-from eventlab.observing import observable
+from eventlab.observables import observable
+from eventlab.papers import UBALDI
+from eventlab.results.measurement import Estimate, Figure, Measurement, Series
 from eventlab.text import counted, number
 
 FIGURE = Figure(
@@ -24,6 +25,9 @@ FIGURE = Figure(
 
 @observable(
     position=80,
+    cites=[UBALDI],
+    rests_on={"*": "graph"},
+    needs_triangles=True,
     estimates={
         "average": "c: share of a node's pairs of partners that have met",
         "transitivity": "share of two-step paths that are closed",

@@ -7,11 +7,12 @@ import numpy as np
 
 from eventlab.estimators.bins import share_of
 from eventlab.estimators.preference import Bins, Window, fit_preference, kernel_curve, window_starts
-from eventlab.measurement import Figure, Measurement, Series
 from eventlab.network import Graph, Network
 from eventlab.network.two_steps import count_common_neighbours, count_second_neighbours, walks_from
-from eventlab.observing import observable
+from eventlab.observables import observable
+from eventlab.papers import LI
 from eventlab.parameters import Parameter
+from eventlab.results.measurement import Figure, Measurement, Series
 from eventlab.runtime.threads import parallel_map
 from eventlab.text import number
 
@@ -28,7 +29,12 @@ FIGURE = Figure(
 )
 
 
-@observable(position=110, estimates={"exponent": "a link's chance grows as common neighbours^this"})
+@observable(
+    position=110,
+    cites=[LI],
+    needs_triangles=True,
+    estimates={"exponent": "a link's chance grows as common neighbours^this"},
+)
 def common_neighbours(
     network: Network,
     *,

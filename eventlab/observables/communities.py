@@ -4,14 +4,15 @@ from typing import Annotated
 
 import numpy as np
 
+from eventlab.algorithms.partitions import infomap_partitions, number_by_size, score_partition
+from eventlab.algorithms.subgraph import MOST_NODES, SampleSize, sample
 from eventlab.estimators.densities import log_binned_density
 from eventlab.estimators.searches import best_of
-from eventlab.measurement import Figure, Measurement, Series
 from eventlab.network import Network
-from eventlab.network.partitions import infomap_partitions, number_by_size, score_partition
-from eventlab.network.sampling import MOST_NODES, SampleSize, sample
-from eventlab.observing import observable
+from eventlab.observables import observable
+from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
+from eventlab.results.measurement import Figure, Measurement, Series
 from eventlab.runtime.progress import spans
 from eventlab.text import counted, number, percent
 
@@ -27,6 +28,11 @@ _FIGURE = Figure(
     "community of its own, which raises the left end.",
 )
 
+_METHOD = (
+    "M. Rosvall and C. T. Bergstrom (2008). Maps of random walks on complex networks reveal "
+    "community structure. PNAS 105, 1118."
+)
+
 
 @observable(
     estimates={
@@ -34,6 +40,8 @@ _FIGURE = Figure(
         "count": "communities that Infomap finds",
     },
     position=160,
+    cites=[UBALDI, _METHOD],
+    rests_on={"*": "graph"},
     slow=True,
 )
 def communities(

@@ -7,18 +7,19 @@ from typing import Annotated
 
 import numpy as np
 
+from eventlab.algorithms.cores import Pairs, find_pairs
+from eventlab.algorithms.partitions import number_by_size
+from eventlab.algorithms.rewiring import rewire
+from eventlab.algorithms.subgraph import MOST_NODES, SampleSize, sample
 from eventlab.estimators.densities import log_binned_density
 from eventlab.estimators.errors import mean_estimate
 from eventlab.estimators.searches import best_of
 from eventlab.estimators.significance import Groups, discoveries, size_matched_p
-from eventlab.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.network import Graph, Network
-from eventlab.network.cores import Pairs, find_pairs
-from eventlab.network.partitions import number_by_size
-from eventlab.network.rewiring import rewire
-from eventlab.network.sampling import MOST_NODES, SampleSize, sample
-from eventlab.observing import observable
+from eventlab.observables import observable
+from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
+from eventlab.results.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.runtime.progress import task
 from eventlab.runtime.threads import parallel_map
 from eventlab.text import counted, number, percent
@@ -52,6 +53,11 @@ _FIGURES = (
     ),
 )
 
+_METHOD = (
+    "S. Kojaku and N. Masuda (2018). Core-periphery structure requires something else in the "
+    "network. New Journal of Physics 20, 043012."
+)
+
 
 @observable(
     estimates={
@@ -61,6 +67,8 @@ _FIGURES = (
         "significant_pairs": "pairs that beat those of like size in rewired graphs",
     },
     position=170,
+    cites=[UBALDI, _METHOD],
+    rests_on={"*": "graph"},
     slow=True,
 )
 def core_periphery(

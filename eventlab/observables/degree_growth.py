@@ -9,10 +9,11 @@ from eventlab.errors import Unsupported
 from eventlab.estimators.bins import log_bin, time_grid
 from eventlab.estimators.errors import mean_estimate
 from eventlab.estimators.slopes import Line, fit_line
-from eventlab.measurement import Estimate, Figure, Measurement, Series
 from eventlab.network import Network
-from eventlab.observing import observable
+from eventlab.observables import observable
+from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
+from eventlab.results.measurement import Estimate, Figure, Measurement, Series
 from eventlab.text import counted, number
 
 FIGURES = (
@@ -44,7 +45,9 @@ FIGURES = (
 )
 
 
-@observable(position=30, estimates={"exponent": "q: a cohort's degree grows as t^q"})
+@observable(
+    position=30, cites=[UBALDI], estimates={"exponent": "q: a cohort's degree grows as t^q"}
+)
 def degree_growth(
     network: Network,
     *,

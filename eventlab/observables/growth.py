@@ -8,10 +8,11 @@ from eventlab.errors import Unsupported
 from eventlab.estimators.bins import time_grid
 from eventlab.estimators.errors import standard_error
 from eventlab.estimators.slopes import fit_line
-from eventlab.measurement import Estimate, Figure, Measurement, Series
 from eventlab.network import Network
-from eventlab.observing import observable
+from eventlab.observables import observable
+from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
+from eventlab.results.measurement import Estimate, Figure, Measurement, Series
 from eventlab.text import number
 
 FIGURE = Figure(
@@ -34,6 +35,8 @@ FIGURE = Figure(
 
 @observable(
     position=20,
+    cites=[UBALDI],
+    rests_on={"edge_exponent": "edge times"},
     estimates={"edge_exponent": "γ: edges grow as t^γ", "node_exponent": "the same for nodes"},
 )
 def growth(

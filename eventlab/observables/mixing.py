@@ -6,10 +6,11 @@ import numpy as np
 
 from eventlab.estimators.bins import binned_means, time_grid
 from eventlab.estimators.errors import jackknife_error
-from eventlab.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.network import Graph, Network
 from eventlab.network.two_steps import walks_from
-from eventlab.observing import observable
+from eventlab.observables import observable
+from eventlab.papers import LI
+from eventlab.results.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.runtime.kernels import kernel
 from eventlab.runtime.progress import spans, task
 from eventlab.text import number
@@ -53,7 +54,12 @@ FIGURES = (
 )
 
 
-@observable(position=120, estimates={"assortativity": "r: correlation of an edge's two degrees"})
+@observable(
+    position=120,
+    cites=[LI],
+    rests_on={"*": "graph"},
+    estimates={"assortativity": "r: correlation of an edge's two degrees"},
+)
 def mixing(network: Network) -> Measurement:
     """Whether hubs link to hubs or to small nodes.
 
@@ -90,7 +96,7 @@ def _history(network: Network) -> Columns:
     edge_count = np.searchsorted(edges.first, time)
     node_count = np.searchsorted(network.entrance, time, "right")
     degree, values = np.zeros(network.nodes, np.int32), []
-    with task("Following assortativity", edge_count.sum()) as progress:
+    with task("Following assortativity", int(edge_count.sum())) as progress:
         for (start, stop), nodes in zip(pairwise([0, *edge_count]), node_count, strict=True):
             if stop > start:
                 np.add.at(degree, edges.source[start:stop], np.int32(1))

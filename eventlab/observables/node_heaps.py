@@ -5,11 +5,12 @@ from typing import Annotated
 import numpy as np
 
 from eventlab.errors import Unsupported
-from eventlab.measurement import Estimate, Figure, Measurement, Series
 from eventlab.network import Network
 from eventlab.network.own_time import OwnTime, own_time
-from eventlab.observing import observable
+from eventlab.observables import observable
+from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
+from eventlab.results.measurement import Estimate, Figure, Measurement, Series
 from eventlab.text import counted, number
 
 _BIN_WIDTH = 0.05
@@ -28,7 +29,11 @@ FIGURE = Figure(
 )
 
 
-@observable(position=50, estimates={"median": "α: a node's degree grows as its own events^α"})
+@observable(
+    position=50,
+    cites=[UBALDI],
+    estimates={"median": "α: a node's degree grows as its own events^α"},
+)
 def node_heaps(
     network: Network,
     *,

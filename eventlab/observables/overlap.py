@@ -7,12 +7,13 @@ import numpy as np
 
 from eventlab.errors import Unsupported
 from eventlab.estimators.errors import mean_estimate
-from eventlab.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.network import Graph, Network
 from eventlab.network.dense import count_dense_triangles, is_dense
 from eventlab.network.triangles import tally_triangles
-from eventlab.observing import observable
+from eventlab.observables import observable
+from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
+from eventlab.results.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.runtime.kernels import kernel
 from eventlab.text import number
 
@@ -50,6 +51,9 @@ FIGURES = (
 
 @observable(
     position=90,
+    cites=[UBALDI],
+    rests_on={"*": "graph"},
+    needs_triangles=True,
     estimates={
         "mean": "share of an edge's neighbours that are common",
         "weight_correlation": "ρ: rank correlation of an edge's weight and overlap",
@@ -164,7 +168,7 @@ def _pruned(graph: Graph, threshold: np.ndarray) -> list[tuple[float, float]]:
         degree += inner.with_edges(np.flatnonzero(level == step + 1)).degree
         total = np.sum(2 * triangles / np.maximum(degree * (degree - 1), 1))
         nodes = np.count_nonzero(degree)
-        rows.append((1 - degree.sum() / 2 / graph.edges, total / nodes if nodes else np.nan))
+        rows.append((1 - int(degree.sum()) / 2 / graph.edges, total / nodes if nodes else np.nan))
     return rows[::-1]
 
 

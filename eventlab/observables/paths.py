@@ -7,12 +7,13 @@ from typing import Annotated
 
 import numpy as np
 
-from eventlab.measurement import Estimate, Figure, Measurement, Series
+from eventlab.algorithms.distances import MOST_BATCHES, MOST_SOURCES, count_distances
+from eventlab.algorithms.partitions import components
 from eventlab.network import Network
-from eventlab.network.distances import MOST_BATCHES, MOST_SOURCES, count_distances
-from eventlab.network.partitions import components
-from eventlab.observing import observable
+from eventlab.observables import observable
+from eventlab.papers import LI
 from eventlab.parameters import Parameter
+from eventlab.results.measurement import Estimate, Figure, Measurement, Series
 from eventlab.runtime.progress import spans, task
 from eventlab.runtime.threads import parallel_map
 from eventlab.text import number, percent
@@ -43,6 +44,8 @@ _FIGURE = Figure(
         "giant_share": "share of the nodes that lie in the largest component",
     },
     position=140,
+    cites=[LI],
+    rests_on={"*": "graph"},
 )
 def paths(
     network: Network,

@@ -7,10 +7,11 @@ import numpy as np
 from eventlab.errors import Unsupported
 from eventlab.estimators.bins import log_bin
 from eventlab.estimators.strengthening import SCALE_BOUNDS, Trials, fit_strengthening
-from eventlab.measurement import Columns, Figure, Measurement, Series
 from eventlab.network import Network
-from eventlab.observing import observable
+from eventlab.observables import observable
+from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
+from eventlab.results.measurement import Columns, Figure, Measurement, Series
 from eventlab.runtime.kernels import kernel, prefetch
 from eventlab.runtime.progress import spans
 from eventlab.text import counted, number
@@ -71,7 +72,11 @@ FIGURES = (
 )
 
 
-@observable(position=60, estimates={"exponent": "β: the chance of a new partner falls as k^−β"})
+@observable(
+    position=60,
+    cites=[UBALDI],
+    estimates={"exponent": "β: the chance of a new partner falls as k^−β"},
+)
 def strengthening(
     network: Network,
     *,

@@ -3,14 +3,15 @@
 import numpy as np
 
 from eventlab.estimators.errors import mean_estimate
-from eventlab.measurement import Columns, Estimate, Measurement
 from eventlab.network import Network
-from eventlab.observing import observable
+from eventlab.observables import observable
+from eventlab.results.measurement import Columns, Estimate, Measurement
 from eventlab.text import counted, number, percent
 
 
 @observable(
     position=10,
+    rests_on={"events": "size", "nodes": "size", "*": "degrees"},
     estimates={
         "events": "contacts, repeats included",
         "nodes": "distinct ids",

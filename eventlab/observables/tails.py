@@ -17,10 +17,10 @@ from eventlab.estimators.power_law import (
     histogram,
     resampled_fits,
 )
-from eventlab.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.network import Network
-from eventlab.observing import observable
+from eventlab.observables import observable
 from eventlab.parameters import Parameter
+from eventlab.results.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.runtime.threads import parallel_map
 from eventlab.text import number, percent
 
@@ -48,6 +48,11 @@ _RIVALS = {
 _LEVEL = 0.1
 _RESAMPLES = 200
 
+_METHOD = (
+    "A. Clauset, C. R. Shalizi and M. E. J. Newman (2009). Power-law distributions in empirical "
+    "data. SIAM Review 51, 661."
+)
+
 
 @observable(
     estimates={
@@ -56,6 +61,8 @@ _RESAMPLES = 200
         for part, meaning in _PARTS.items()
     },
     position=130,
+    cites=[_METHOD],
+    rests_on={"degree_*": "degrees", "weight_*": "degrees", "activity_*": "activity", "*": "graph"},
     slow=True,
 )
 def tails(

@@ -8,11 +8,12 @@ import numpy as np
 from eventlab.errors import Unsupported
 from eventlab.estimators.errors import jackknife_error
 from eventlab.estimators.slopes import fit_line
-from eventlab.measurement import Estimate, Figure, Measurement, Series
 from eventlab.network import Network
 from eventlab.network.own_time import own_time
-from eventlab.observing import observable
+from eventlab.observables import observable
+from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
+from eventlab.results.measurement import Estimate, Figure, Measurement, Series
 from eventlab.text import number
 
 _JACKKNIFE_PARTS = 20
@@ -42,7 +43,11 @@ FIGURES = (
 )
 
 
-@observable(position=40, estimates={"exponent": "δ: the spread of degrees grows as their mean^δ"})
+@observable(
+    position=40,
+    cites=[UBALDI],
+    estimates={"exponent": "δ: the spread of degrees grows as their mean^δ"},
+)
 def taylor(
     network: Network,
     *,

@@ -4,8 +4,6 @@ Every input takes one path, in batches: `inputs` opens it as tables, `gathering`
 into arrays, and `building` sorts, selects and numbers those. Importing this package is cheap.
 """
 
-from __future__ import annotations
-
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +17,7 @@ from eventlab.reading.plugin import Reader, Rows, TextFile, reader
 from eventlab.reading.records import first_records, json_records
 
 if TYPE_CHECKING:
-    from eventlab.log import EventLog
+    from eventlab.events import EventLog
 
 __all__ = [
     "Reader", "Rows", "TextFile", "describe", "files_in", "first_records", "first_text",
@@ -46,7 +44,7 @@ def read(log: Any, **options: Any) -> EventLog:
     """
     parsed = Options.parse(options)
 
-    from eventlab.log import EventLog, Origin
+    from eventlab.events import EventLog, Origin
     from eventlab.reading.building import build
     from eventlab.reading.formats import log_table
     from eventlab.reading.gathering import Gathering
@@ -57,7 +55,7 @@ def read(log: Any, **options: Any) -> EventLog:
             return log
         again = build(Gathering(lambda: iter([log_table(log)]), log.name, parsed), log.name)
         remarks = (*describe(again.origin.record), *again.origin.remarks)
-        return replace(again, origin=Origin(again.origin.record, remarks, log.origin.files))
+        return again.with_origin(Origin(again.origin.record, remarks, log.origin.files))
 
     with ExitStack() as cleanup:
         source = Input(log, parsed, cleanup)
@@ -66,7 +64,7 @@ def read(log: Any, **options: Any) -> EventLog:
     if len(source.files) > 1:
         record["files"] = len(source.files)
     remarks = (*describe(record), *source.remarks, *made.origin.remarks)
-    return replace(made, origin=Origin(record, remarks, tuple(map(Path.absolute, source.files))))
+    return made.with_origin(Origin(record, remarks, tuple(map(Path.absolute, source.files))))
 
 
 def read_beside(log: Any, **options: Any) -> EventLog:
@@ -75,7 +73,7 @@ def read_beside(log: Any, **options: Any) -> EventLog:
     A log in eventlab's own schema ignores the layout options, and whatever selects by a column,
     a clock or groups that it does not have. The remarks name a selection that was ignored.
     """
-    from eventlab.log import EventLog
+    from eventlab.events import EventLog
     from eventlab.reading.inputs import applicable
 
     if not isinstance(log, EventLog) and not is_native(log):
@@ -87,4 +85,4 @@ def read_beside(log: Any, **options: Any) -> EventLog:
     remark = (
         f"Not applied to {made.name}, which has no use for it: {', '.join(map(flag, ignored))}."
     )
-    return replace(made, origin=replace(made.origin, remarks=(*made.origin.remarks, remark)))
+    return made.with_origin(replace(made.origin, remarks=(*made.origin.remarks, remark)))

@@ -1,7 +1,5 @@
 """The account of what was read: a record that holds no id, and its sentences."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
@@ -12,7 +10,7 @@ from eventlab.text import counted, percent
 if TYPE_CHECKING:
     import numpy as np
 
-    from eventlab.log import EventLog
+    from eventlab.events import EventLog
     from eventlab.reading.gathering import Gathering
     from eventlab.reading.where import Condition
 

@@ -1,17 +1,14 @@
 """From gathered entries to an `EventLog`: clean, sort, select, pair and number."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from eventlab.errors import EventlabError
-from eventlab.log import EventLog, Origin
+from eventlab.events import EventLog, Origin
 from eventlab.reading import account
 from eventlab.reading.entries import Entries
 from eventlab.reading.epochs import epoch_unit
@@ -59,7 +56,7 @@ def build(read: Gathering, name: str) -> EventLog:
     events = _events(read)
     require_events(len(events["target"]))
 
-    from eventlab.numbering import number_in_place  # Last, since numba is slow to import.
+    from eventlab.events.numbering import number_in_place  # Last, since numba is slow to import.
 
     codes = number_in_place(events["source"], events["target"])
     labels = read.nodes.labels(codes)
@@ -81,7 +78,7 @@ def build(read: Gathering, name: str) -> EventLog:
     )
     record = account.record_of(log, read, name, spelling, was_sorted)
     said = tuple(dict.fromkeys(remarks + _remarks_on_values(read, log)))
-    return replace(log, origin=Origin(record, said))
+    return log.with_origin(Origin(record, said))
 
 
 def _apply(entries: Entries, names: Sequence[str], meanings: np.ndarray | None) -> None:

@@ -1,7 +1,5 @@
 """Which column is which: by the options, then by the names, then by the content."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What the first rows of a column look like."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import cast
 

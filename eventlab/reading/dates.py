@@ -1,7 +1,5 @@
 """Dates written as text. Each one's pattern is made from its own spelling."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from typing import Literal

@@ -1,11 +1,9 @@
 """JSON objects in a declared shape. msgspec passes over the fields that the shape leaves out."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -19,7 +17,7 @@ _REFUSALS = (msgspec.DecodeError, ValueError, RecursionError)
 _CONSTANTS = {"NaN": None, "Infinity": "inf", "-Infinity": "-inf"}
 
 
-class Decoder(Generic[Shape]):
+class Decoder[Shape]:
     """Integers keep every digit. So do decimals if they are `verbatim`, which makes them text."""
 
     def __init__(self, shape: type[Shape], verbatim: bool = False) -> None:

@@ -1,7 +1,5 @@
 """Delimited text. Each block goes to the first that takes it: `plain_rows`, polars, or csv."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections.abc import Collection, Iterator
@@ -210,7 +208,7 @@ class _Parser:
                 truncate_ragged_lines=self.dialect.ragged,
                 extra_columns="ignore" if self.dialect.ragged else "raise",
             )
-        except (pl.exceptions.PolarsError, OSError):  # It takes some text for an archive.
+        except pl.exceptions.PolarsError, OSError:  # It takes some text for an archive.
             return None
 
     def _carefully(self, block: bytes, line: int) -> tuple[pl.DataFrame, bytes]:

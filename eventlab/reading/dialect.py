@@ -3,8 +3,6 @@
 The standard sniffer is no help here: it never tries runs of spaces, and titles mislead it.
 """
 
-from __future__ import annotations
-
 import csv
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """The arrays that a log is built in: in memory, or mapped from scratch files if they are long."""
 
-from __future__ import annotations
-
 import mmap
 import tempfile
 from collections import Counter

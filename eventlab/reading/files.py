@@ -1,7 +1,5 @@
 """From what the user names to blocks of UTF-8 text: paths, archives and encodings."""
 
-from __future__ import annotations
-
 import codecs
 import glob
 import os
@@ -103,7 +101,7 @@ def _naming(path: Path) -> Iterator[None]:
     """Turn the many errors of files and archives into one that names the file."""
     try:
         yield
-    except (EventlabError, MemoryError):
+    except EventlabError, MemoryError:
         raise
     except Exception as error:
         if isinstance(error, OSError) and error.errno:
@@ -235,5 +233,5 @@ def first_text(path: Path, size: int = 1 << 12) -> bytes:
     """
     try:
         return next(text_blocks(next(files_in(path)), size=size))[1]
-    except (EventlabError, StopIteration):
+    except EventlabError, StopIteration:
         return b""

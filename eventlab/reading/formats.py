@@ -1,7 +1,5 @@
 """Opening a file or an object in memory as a `Table`, whatever its format."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -12,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from eventlab.errors import EventlabError, unknown_name
-from eventlab.log import EventLog
+from eventlab.events import EventLog
 from eventlab.reading.delimited import SAMPLE_BYTES, TextTables
 from eventlab.reading.dialect import Row, find_header
 from eventlab.reading.files import damaged, first_line, is_workbook, magic, text_blocks
@@ -29,7 +27,7 @@ from eventlab.reading.table import (
     distinct_names,
     text_cells,
 )
-from eventlab.result import SAVED
+from eventlab.results.result import SAVED
 from eventlab.runtime.progress import spans, task
 from eventlab.text import counted
 

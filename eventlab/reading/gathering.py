@@ -1,7 +1,5 @@
 """The one pass over the input: batches of rows in, arrays of codes and times out."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Groups: their order, their members, and the pairs that they become."""
 
-from __future__ import annotations
-
 import shutil
 import tempfile
 from collections.abc import Iterator

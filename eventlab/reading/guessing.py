@@ -1,7 +1,5 @@
 """Finding the nodes and the time where no option names them. A close call is refused."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from itertools import combinations, pairwise, takewhile
 

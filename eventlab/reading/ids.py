@@ -4,8 +4,6 @@ While batches are read, each spelling gets a code. Trimming, floats and exclusio
 afterwards, once for each spelling and not once for each row.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, cast

@@ -1,7 +1,5 @@
 """From whatever `read` is given to a name, some files and a series of tables."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, nullcontext
@@ -9,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from eventlab.errors import EventlabError
-from eventlab.log import EventLog
+from eventlab.events import EventLog
 from eventlab.reading.delimited import TextTables
 from eventlab.reading.files import files_in, find_paths
 from eventlab.reading.formats import file_table, log_table, memory_table
@@ -76,7 +74,7 @@ class Input:
                     self.files += [file for file in rows.files if file not in self.files]
                     seen |= files
                     yield _rows_table(rows, path.name)
-            except (EventlabError, MemoryError):
+            except EventlabError, MemoryError:
                 raise
             except (Exception, SystemExit) as error:
                 raise EventlabError(

@@ -1,7 +1,5 @@
 """Joining small batches, since each has a cost whatever its size."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate

@@ -3,8 +3,6 @@
 Each block goes to `plain_rows` if its lines differ only in their values, and otherwise to msgspec.
 """
 
-from __future__ import annotations
-
 import json
 import re
 import sys

@@ -1,20 +1,18 @@
 """eventlab's own layouts, as `eventlab.write` makes them."""
 
-from __future__ import annotations
-
 import json
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from eventlab import __version__
 from eventlab.errors import EventlabError
 from eventlab.reading.files import first_text, magic
+from eventlab.version import __version__
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from eventlab.log import EventLog
+    from eventlab.events import Stretch
 
 COLUMNS = ("time", "source", "target")
 #: The version of the Parquet layout, and the key of its metadata.
@@ -25,7 +23,7 @@ _KINDS = {"format": int, "directed": bool, "clock": bool, "types": list, "record
 _OUR_CSV = re.compile(rb"time,source,target\n(-?[\d.]+(e[-+]?\d+)?,|\d{4}-\d\d-\d\dT[\d:.]+Z,|$)")
 
 
-def metadata_of(log: EventLog) -> dict[str, Any]:
+def metadata_of(log: Stretch) -> dict[str, Any]:
     """All of a log that its rows do not hold."""
     return {
         "format": FORMAT,
@@ -37,7 +35,7 @@ def metadata_of(log: EventLog) -> dict[str, Any]:
     }
 
 
-def stored_rows(log: EventLog, start: int, stop: int) -> pl.DataFrame:
+def stored_rows(log: Stretch, start: int, stop: int) -> pl.DataFrame:
     """Events under their ids. Unlike `to_polars`, this leaves integer ids as integers."""
     import numpy as np
     import polars as pl
@@ -64,7 +62,7 @@ def saved_metadata(path: Path) -> dict[str, Any] | None:
         with path.open("rb") as file:
             saved = json.loads(pl.read_parquet_metadata(file)[METADATA_KEY])
         version = int(saved["format"])
-    except (KeyError, TypeError, ValueError, pl.exceptions.PolarsError):
+    except KeyError, TypeError, ValueError, pl.exceptions.PolarsError:
         return None
     if version > FORMAT:
         raise EventlabError(

@@ -1,7 +1,5 @@
 """The reading options, declared once for Python and for the command line."""
 
-from __future__ import annotations
-
 import codecs
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields

@@ -1,7 +1,5 @@
 """Parsing on another thread: ahead of its use, or so that this one hears Ctrl-C."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
@@ -13,7 +11,7 @@ from eventlab.runtime.threads import result_of, thread_count, using_threads
 Item = TypeVar("Item")
 
 
-def ahead(items: Iterator[Item]) -> Generator[Item]:
+def ahead[Item](items: Iterator[Item]) -> Generator[Item]:
     """The same items, each made on another thread while the one before it is used."""
     if thread_count() == 1:
         yield from items
@@ -30,7 +28,7 @@ def ahead(items: Iterator[Item]) -> Generator[Item]:
             cores.interrupted = True  # An item that nobody waits for stops at its next checkpoint.
 
 
-def interruptibly(call: Callable[[], Item]) -> Item:
+def interruptibly[Item](call: Callable[[], Item]) -> Item:
     """`call()`, for a long call into a library that releases the GIL and never looks up."""
     pool = ThreadPoolExecutor(1)
     try:

@@ -3,8 +3,6 @@
 It takes a block only if every row is regular. It reports nothing: the general parser does that.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Readers for layouts that are not plain tables. docs/readers.md says how to write one."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Whole JSON records, for readers and for recognising a layout. Light to import."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,7 +19,7 @@ def _objects(block: bytes, path: Path, line: int) -> Iterator[tuple[str, dict[st
             continue
         try:
             record = json.loads(text)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             record = None
         if not isinstance(record, dict):
             raise not_an_object(f"{path.name}, line {number}")

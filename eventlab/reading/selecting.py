@@ -1,7 +1,5 @@
 """Selecting sorted entries: by time, and without their duplicates."""
 
-from __future__ import annotations
-
 import math
 import re
 from fractions import Fraction
@@ -91,7 +89,8 @@ def _moment(text: str, option: str, spelling: str | None, last: bool) -> int:
         return int(moment)
     units = {"%S": "s", "%M": "m", "%d": "D", "%m": "M", "%b": "M", "%B": "M", "%Y": "Y"}
     unit: Any = next((unit for mark, unit in units.items() if mark in pattern), "us")
-    following = np.datetime64(moment // 1000, "us").astype(f"datetime64[{unit}]") + 1
+    following = np.datetime64(moment // 1000, "us").astype(f"datetime64[{unit}]")
+    following += np.timedelta64(1, unit)
     return 1000 * int(following.astype("datetime64[us]").astype(np.int64)) - 1
 
 

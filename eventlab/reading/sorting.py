@@ -1,7 +1,5 @@
 """The stable sort by time: polars in memory, and DuckDB on disk."""
 
-from __future__ import annotations
-
 import os
 import threading
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """What every format is turned into: a sample to look at, and batches of rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """The column of times. The whole column, not its first rows, decides how it is read."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from typing import Any, cast

@@ -1,7 +1,5 @@
 """`--where`: tests such as "duration > 0". They are parsed, never evaluated as code."""
 
-from __future__ import annotations
-
 import operator
 import re
 from collections.abc import Iterable

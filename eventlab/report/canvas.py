@@ -4,8 +4,6 @@ Automatic layout, minor ticks and mathtext would take most of a report's time, s
 fixed margins, and log axes get plain labels.
 """
 
-from __future__ import annotations
-
 import io
 import math
 import textwrap
@@ -24,7 +22,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
 from matplotlib.transforms import blended_transform_factory
 
-from eventlab.report.document import Legend, Panel
+from eventlab.report.pieces import Legend, Panel
 from eventlab.report.tables import capital
 from eventlab.text import printable
 

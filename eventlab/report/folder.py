@@ -1,7 +1,5 @@
 """Exporting a result to a folder: the JSON, the page, curves as CSV, figures as PDF and PNG."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re
@@ -10,9 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from eventlab.errors import EventlabError
-from eventlab.report.reportable import PAGE, Reportable
+from eventlab.report.pieces import document as document_of
+from eventlab.results.reportable import Reportable
 from eventlab.runtime.files import PathLike, check_output, whole_file
 from eventlab.text import FORMULA, printable
+
+#: The page's name in an exported folder.
+PAGE = "report.html"
 
 
 def check_folder(folder: Path, inputs: Iterable[PathLike] = ()) -> None:
@@ -25,10 +27,10 @@ def check_folder(folder: Path, inputs: Iterable[PathLike] = ()) -> None:
 
 
 def export(result: Reportable, folder: Path) -> list[Path]:
-    from eventlab.report.drawing import draw_all
     from eventlab.report.page import as_page
+    from eventlab.report.pictures import draw_all
 
-    document = result.document()
+    document = document_of(result)
     tables = [folder / f"{stem}.csv" for stem in file_stems(document.curves)]
     pictures = [
         {kind: folder / f"{stem}.{kind}" for kind in ("pdf", "png")}
@@ -74,7 +76,7 @@ def file_stems(names: Iterable[str]) -> list[str]:
 
 
 def _as_csv(columns: Mapping[str, Any]) -> str:
-    from eventlab.measurement import plain
+    from eventlab.results.measurement import plain
 
     content = io.StringIO()
     rows = [list(columns), *zip(*plain(columns).values(), strict=True)]

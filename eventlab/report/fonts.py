@@ -4,8 +4,6 @@ For each PDF, matplotlib parses the whole font to cut out the letters in use. Wi
 glyphs, that takes several times as long as drawing the figure.
 """
 
-from __future__ import annotations
-
 import string
 import tempfile
 from collections.abc import Iterator

@@ -1,13 +1,11 @@
 """What the result of `measure` says about itself."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from eventlab.report.document import Block, Document, Prose, Section, Table
 from eventlab.report.methods import citations, methods
+from eventlab.report.pieces import Block, Document, Prose, Section, Table, document, summary
 from eventlab.report.tables import (
     LIMITS,
     band_name,
@@ -20,11 +18,9 @@ from eventlab.report.tables import (
     side_by_side,
 )
 from eventlab.report.traces import curve_panels
+from eventlab.results.measurement import Estimate, Measurement, NullEstimate
+from eventlab.results.result import Result
 from eventlab.text import counted, number
-
-if TYPE_CHECKING:
-    from eventlab.measurement import Estimate, Measurement, NullEstimate
-    from eventlab.result import Result
 
 #: Up to this many observables, a summary has room for every estimate.
 _FEW = 6
@@ -32,7 +28,8 @@ _FEW = 6
 _TYPES_SHOWN, _TYPES_DRAWN = 12, 5
 
 
-def summary(result: Result) -> list[Block]:
+@summary.register
+def _summary(result: Result) -> list[Block]:
     if len(result) > _FEW:
         blocks: list[Block] = [headlines(result), *_against_null(result)]
         first = [f"{name}.{next(iter(each.estimates), '')}" for name, each in result.items()]
@@ -45,6 +42,17 @@ def summary(result: Result) -> list[Block]:
     for name, measurement in result.items():
         blocks += describe(name, measurement)
     return [*blocks, *_by_type(result)]
+
+
+@summary.register
+def _summary_of_one(measurement: Measurement) -> list[Block]:
+    return describe(measurement.name, measurement)
+
+
+@document.register
+def _document_of_one(measurement: Measurement) -> Document:
+    figures = Section(title(measurement.name), panels=curve_panels({"": measurement}))
+    return Document(figures.title, summary(measurement), [figures])
 
 
 def headlines(result: Result) -> Table:
@@ -165,7 +173,8 @@ def _by_type(result: Result, names: Iterable[str] | None = None) -> list[Block]:
     return [side_by_side(sides, names, caption)]
 
 
-def document(result: Result) -> Document:
+@document.register
+def _document(result: Result) -> Document:
     sections = [
         Section(
             title(name),

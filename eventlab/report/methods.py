@@ -1,38 +1,16 @@
 """The end of a report: how the numbers were made, and whom to cite."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from eventlab.defaults import NULL_REPLICAS
-from eventlab.report.document import Block, Table
+from eventlab.report.pieces import Block, Table
+from eventlab.report.tables import declared
 from eventlab.text import counted, number
 
 if TYPE_CHECKING:
-    from eventlab.result import Result
+    from eventlab.results.result import Result
 
-UBALDI = (
-    "E. Ubaldi, R. Burioni, V. Loreto and F. Tria (2021). Emergence and evolution of social "
-    "networks through exploration of the Adjacent Possible space. Communications Physics 4, 28."
-)
-LI = (
-    "M. Li, S. Guan, C. Wu, X. Gong, K. Li, J. Wu, Z. Di and C.-H. Lai (2014). From sparse to "
-    "dense and from assortative to disassortative in online social networks. Scientific Reports "
-    "4, 4861."
-)
-#: Each work, and the observables that rest on it.
-_WORKS = {
-    UBALDI: "growth degree_growth taylor node_heaps strengthening closure clustering overlap "
-    "communities core_periphery bursts",
-    LI: "attachment common_neighbours mixing paths",
-    "A. Clauset, C. R. Shalizi and M. E. J. Newman (2009). Power-law distributions in empirical "
-    "data. SIAM Review 51, 661.": "tails",
-    "M. Rosvall and C. T. Bergstrom (2008). Maps of random walks on complex networks reveal "
-    "community structure. PNAS 105, 1118.": "communities",
-    "S. Kojaku and N. Masuda (2018). Core-periphery structure requires something else in the "
-    "network. New Journal of Physics 20, 043012.": "core_periphery",
-}
 _CONVENTIONS = (
     "Time t counts events, in order. An edge is a pair of nodes that met, its weight is their "
     "number of events, and a node's degree k is its number of distinct partners. A slope is that "
@@ -46,8 +24,8 @@ _CONVENTIONS = (
 def citations(results: Iterable[Result]) -> list[str]:
     """The works behind the observables that were measured, and behind any published figures."""
     results = list(results)
-    measured = {name for result in results for name in result}
-    works = [work for work, names in _WORKS.items() if measured & set(names.split())]
+    measured = filter(None, (declared(name) for result in results for name in result))
+    works = [work for observable in measured for work in observable.cites]
     works += [result.input["citation"] for result in results if result.input.get("citation")]
     return list(dict.fromkeys(works))
 

@@ -1,7 +1,5 @@
 """A document as one self-contained HTML page, and a summary as HTML for a notebook."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -9,9 +7,9 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
 
-from eventlab import __version__
-from eventlab.report.document import Block, Document, Prose
+from eventlab.report.pieces import Block, Document, Prose
 from eventlab.text import printable
+from eventlab.version import __version__
 
 _TAG = re.compile(r"<[^>]*>")
 #: A run of markers that all repeat one style.

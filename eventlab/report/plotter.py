@@ -1,7 +1,5 @@
 """The one plotter of curves: a measurement, its null band, or several logs overlaid."""
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING, Any
 
@@ -24,11 +22,11 @@ from eventlab.report.canvas import (
     short,
     tick_plainly,
 )
-from eventlab.report.document import Legend
+from eventlab.report.pieces import Legend
 from eventlab.report.traces import Trace
 
 if TYPE_CHECKING:
-    from eventlab.measurement import Figure
+    from eventlab.results.measurement import Figure
 
 #: The most markers in a figure, and points in a line. They bound a page's size.
 _MARKERS, _VERTICES = 700, 500

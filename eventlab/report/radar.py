@@ -1,20 +1,18 @@
 """The radar plot of Ubaldi et al. (2021), Fig. 4, and the bars of a cost's terms."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from eventlab.report.document import Legend, Panel
+from eventlab.report.pieces import Legend, Panel
 from eventlab.text import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from eventlab.measurement import Estimate
+    from eventlab.results.measurement import Estimate
 
 _SYMBOLS = {
     "strengthening.exponent": "β",

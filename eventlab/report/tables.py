@@ -1,7 +1,5 @@
 """Estimates in words and in tables."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -9,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from eventlab.defaults import NULL_REPLICAS
 from eventlab.errors import EventlabError
-from eventlab.report.document import Prose, Table
+from eventlab.report.pieces import Prose, Table
 from eventlab.text import number
 
 if TYPE_CHECKING:
-    from eventlab.measurement import Estimate, NullBand
-    from eventlab.observing import Observable
+    from eventlab.observables import Observable
+    from eventlab.results.measurement import Estimate, NullBand
 
 LIMITS = {None: "", "at most": " (only an upper limit)", "at least": " (only a lower limit)"}
 

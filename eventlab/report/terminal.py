@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from unicodedata import east_asian_width
 
-from eventlab.report.document import Block, Table
+from eventlab.report.pieces import Block, Table, Verbatim
 from eventlab.text import printable
 
 _GAP = "  "
@@ -33,6 +33,8 @@ def as_text(blocks: Sequence[Block], width: int | None = None) -> str:
 
 
 def _wrap(text: str, width: int) -> list[str]:
+    if isinstance(text, Verbatim):
+        return [printable(text)]
     # No line ends inside "r = 0.2". Printable text has no NUL of its own.
     glued = re.sub(r" ([=+±≤≥<>]) ", "\0\\1\0", printable(text))
     lines = textwrap.wrap(glued, width, break_on_hyphens=False) or [""]

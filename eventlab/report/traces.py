@@ -1,7 +1,5 @@
 """From figures described as data to the points that are drawn, and to panels."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -10,13 +8,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from eventlab.report.document import Legend, Panel
+from eventlab.report.pieces import Legend, Panel
 from eventlab.report.tables import band_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from eventlab.measurement import Figure, Measurement, Series
+    from eventlab.results.measurement import Figure, Measurement, Series
 
 
 @dataclass(frozen=True)

@@ -43,3 +43,10 @@ def whole_file(path: PathLike) -> Iterator[Path]:
         raise
     except OSError as error:
         raise EventlabError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def write_text(path: PathLike, text: str, inputs: Iterable[PathLike] = ()) -> None:
+    """Save `text` as UTF-8, whole or not at all."""
+    check_output(path, inputs)
+    with whole_file(path) as partial:
+        partial.write_bytes(text.encode())

@@ -12,7 +12,7 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from itertools import pairwise
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from eventlab.errors import EventlabError
 
@@ -81,14 +81,16 @@ def cut_into_blocks(starts: Any, size: int) -> list[tuple[int, int]]:
     return list(pairwise(sorted({0, *cuts, len(starts) - 1})))
 
 
-def result_of(future: Future[Value]) -> Value:
+def result_of[Value](future: Future[Value]) -> Value:
     """Wait in short spells: once polars is imported, Ctrl-C no longer wakes an untimed wait."""
     while not future.done():
         wait([future], timeout=0.1)
     return future.result()
 
 
-def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
+def parallel_map[Item, Value](
+    function: Callable[[Item], Value], items: Iterable[Item]
+) -> list[Value]:
     """`[function(item) for item in items]`, on as many threads as are allowed."""
     items = list(items)
     if thread_count() == 1 or len(items) <= 1:
@@ -113,7 +115,7 @@ def parallel_map(function: Callable[[Item], Value], items: Iterable[Item]) -> li
             pool.shutdown(wait=False, cancel_futures=True)
 
 
-class shared_property(Generic[Value]):
+class shared_property[Value]:
     """A `cached_property` that is computed once, however many threads ask for it."""
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:

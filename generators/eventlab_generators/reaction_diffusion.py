@@ -66,7 +66,7 @@ def reaction_diffusion(
     return Run(events, nodes, m, phi0, mu, theta, initial, damping, steepness).batches(rng)
 
 
-def trace(traced: Iterable[int], *, seed: int = 0, **parameters: Any) -> "pd.DataFrame":
+def trace(traced: Iterable[int], *, seed: int = 0, **parameters: Any) -> pd.DataFrame:
     """The potential φ of some nodes after each step, as in Fig. 2d–f of the paper.
 
     It is the run that `eventlab.generate("reaction-diffusion", ...)` makes from the same

@@ -73,13 +73,18 @@ def test_planted_rhythms_are_told_apart():
 
 def test_the_order_within_a_group_changes_nothing():
     log = random_log(0, 600, 60, groups=True)
-    reordered = log.take(np.lexsort((-np.arange(len(log)), log.group)))
+    order = np.lexsort((-np.arange(len(log)), log.group))
+    reordered = log.with_events(
+        log.source[order], log.target[order], time=log.time, group=log.group
+    )
     for name, estimate in measure(log).estimates.items():
         assert measure(reordered).estimates[name].value == pytest.approx(estimate.value)
 
 
 def test_dates_give_gaps_in_seconds():
     log = random_log(0, 300, 30)
-    dated = replace(log, time=(log.time + 10**9).astype("M8[s]").astype("M8[ns]"))
+    dated = replace(
+        log, time=(log.time + 10**9).astype("M8[s]").astype("M8[ns]"), clock=eventlab.Clock()
+    )
     for name, column in measure(log).columns["clock_gaps"].items():
         assert measure(dated).columns["clock_gaps"][name] == pytest.approx(column)

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import eventlab
-from eventlab.network import partitions
-from eventlab.network.partitions import components, infomap_partitions, score_partition
-from eventlab.network.sampling import choose_nodes
+from eventlab.algorithms import partitions
+from eventlab.algorithms.partitions import components, infomap_partitions, score_partition
+from eventlab.algorithms.subgraph import choose_nodes
 
 
 def as_networkx(graph):

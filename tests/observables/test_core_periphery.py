@@ -5,8 +5,9 @@ from helpers import log_of, logs, random_log
 from hypothesis import given
 
 import eventlab
-from eventlab.network import Graph, cores
-from eventlab.network.label_switching import Lists, switch_labels
+from eventlab.algorithms import cores
+from eventlab.algorithms.label_switching import Lists, switch_labels
+from eventlab.network import Graph
 
 
 def measure(log, seed=0, **settings):

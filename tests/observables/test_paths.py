@@ -5,7 +5,7 @@ from helpers import log_of, logs, random_log
 from hypothesis import given
 
 import eventlab
-from eventlab.network import distances
+from eventlab.algorithms import distances
 
 
 def measure(log, seed=0, **settings):

@@ -11,7 +11,7 @@ from scipy.stats import ks_2samp
 import eventlab
 from eventlab import SIGNATURE, Estimate, EventlabError, Measurement, Result, measuring
 from eventlab.comparing import Target
-from eventlab.comparing.comparison import ks_distance
+from eventlab.comparing.pairs import ks_distance
 
 QUICK = "signature,summary,taylor"
 

@@ -17,8 +17,8 @@ from matplotlib.figure import Figure as Sheet
 
 import eventlab
 from eventlab import Estimate, EventlabError, Figure, Measurement, Result, Series
-from eventlab.log import Origin
-from eventlab.report import Table, drawing, fonts
+from eventlab.events import Origin
+from eventlab.report import Table, document, fonts, pictures
 from eventlab.report.canvas import house_style, sheet
 from eventlab.report.terminal import as_text
 from eventlab.runtime.threads import using_threads
@@ -126,7 +126,7 @@ def test_a_wide_table_is_folded_and_loses_nothing():
 
 def test_a_page_has_every_figure_and_needs_no_network(everything, tmp_path):
     page = page_of(everything, tmp_path)
-    panels = everything.document().panels
+    panels = document(everything).panels
     assert page.tags.count("svg") == page.tags.count("figcaption") == len(panels) > 30
     assert all(panel.caption for panel in panels)
     assert all(address.startswith("#") for address in page.addresses)
@@ -149,7 +149,7 @@ def test_the_docs_name_every_column_of_every_curve(everything):
 def test_no_label_or_legend_is_cut_off(everything):
     overlay = eventlab.compare(everything, everything, names=["a" * 99, "b"], only="signature")
     with house_style():
-        for panel in everything.document().panels + overlay.document().panels:
+        for panel in document(everything).panels + document(overlay).panels:
             figure = sheet(panel)
             (left, bottom), (right, top) = figure.get_tightbbox().get_points()
             width, height = figure.get_size_inches()
@@ -195,7 +195,7 @@ def test_an_export_is_whole_safe_and_repeatable(typed, typed_files, tmp_path):
 
 
 def test_helpers_draw_the_same_bytes_and_may_fail(banded, tmp_path, monkeypatch):
-    panel, parent, failed = banded.document().panels[0], os.getpid(), tmp_path / "failed"
+    panel, parent, failed = document(banded).panels[0], os.getpid(), tmp_path / "failed"
 
     def only_in_a_helper(axes):
         assert os.getpid() != parent
@@ -211,10 +211,10 @@ def test_helpers_draw_the_same_bytes_and_may_fail(banded, tmp_path, monkeypatch)
             time.sleep(0.01)
         return panel.draw(axes)
 
-    monkeypatch.setattr(drawing, "_FILES_FOR_A_HELPER", 1)
+    monkeypatch.setattr(pictures, "_FILES_FOR_A_HELPER", 1)
     panels = [replace(panel, draw=each) for each in (only_here, only_in_a_helper)]
     with using_threads(2):
-        ours, theirs = drawing.draw_all(panels, for_print=True)
+        ours, theirs = pictures.draw_all(panels, for_print=True)
     assert ours == theirs
     assert b"/FontFile2" in ours["pdf"]
     assert b"/Type3" not in ours["pdf"]
@@ -223,7 +223,7 @@ def test_helpers_draw_the_same_bytes_and_may_fail(banded, tmp_path, monkeypatch)
 def test_rare_letters_keep_the_whole_font(banded):
     with fonts.trimmed_font() as trimmed, house_style():
         for label, expected in (("Calls × 10²", str(trimmed)), ("Звонки", None)):
-            figure = sheet(banded.document().panels[0])
+            figure = sheet(document(banded).panels[0])
             text = figure.axes[0].set_xlabel(label)
             fonts.set_in(figure, trimmed)
             assert text.get_fontproperties().get_file() == expected
@@ -246,7 +246,7 @@ def test_plot_draws_on_the_callers_axes_and_changes_no_setting(banded):
 
 def test_a_comparison_overlays_each_series_and_draws_the_radar(everything, log):
     comparison = eventlab.compare(everything, log.head(3000), only="signature", names=[ODD, "b"])
-    names = [panel.name for panel in comparison.document().panels]
+    names = [panel.name for panel in document(comparison).panels]
     assert {"radar", "cost", "closure.shares.old_open", "clustering.by_degree"} <= set(names)
     for name in ("radar", "clustering.by_degree"):
         axes = comparison.plot(Sheet().add_subplot(), name)
@@ -282,7 +282,7 @@ def test_a_browser_shows_the_figures_within_the_screen(typed, typed_page, tmp_pa
     )
     overflow, widths = json.loads(re.search("<title>(.*?)</title>", shown.stdout)[1])
     assert overflow == 0
-    assert len(widths) == len(typed.document().panels)
+    assert len(widths) == len(document(typed).panels)
     assert all(280 < each < 500 for each in widths)
 
 

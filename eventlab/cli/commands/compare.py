@@ -33,7 +33,8 @@ def compare(
     reading: dict[str, Any],
 ) -> None:
     """Compare logs with a reference: the paper's cost term by term, and every other estimate."""
-    from eventlab.comparing import running
+    from eventlab.comparing.api import check_choice
+    from eventlab.comparing.api import compare as compare_sides
     from eventlab.comparing.references import as_reference
     from eventlab.runtime.threads import using_threads
 
@@ -41,13 +42,13 @@ def compare(
     if sources.count("-") > 1:
         raise EventlabError("Standard input can be read only once. Save the other log in a file.")
     outputs.check(sources)
-    running.check_choice(only or None, given)
+    check_choice(only or None, given)
     with showing_progress(), using_threads(threads):
         sides = [as_reference(source, seed=seed or 0, **reading) for source in sources]
         outputs.check(path for side in sides for path in side.files)
     say(*(remark for side in sides if side.log for remark in side.log.origin.remarks))
     with showing_progress():
-        comparison = running.compare(
+        comparison = compare_sides(
             *sides,
             only=only or None,
             settings=given,

@@ -33,7 +33,7 @@ def convert(
 ) -> None:
     """Save a log in eventlab's own layout: clean, sorted and quick to read."""
     from eventlab.reading import read
-    from eventlab.writing import check_destination, write
+    from eventlab.writing.logs import check_destination, write
 
     check_destination(output, [log])
     with using_threads(threads):

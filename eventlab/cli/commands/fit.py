@@ -8,7 +8,7 @@ from eventlab.cli.console import say, showing_progress
 from eventlab.cli.options import Seed, Settings, Threads, assignments
 from eventlab.cli.outputs import Outputs, takes_output_options
 from eventlab.cli.reading import takes_reading_options
-from eventlab.cli.simulating import VALUES, Fix, Scheduler, SimulatingCommand, Store, check_store
+from eventlab.cli.simulations import VALUES, Fix, Scheduler, SimulatingCommand, Store, check_store
 
 
 def register(app: typer.Typer) -> None:
@@ -60,9 +60,10 @@ def fit(
 ) -> None:
     """Find the parameters with which a model comes closest to a log, and say whether it fits."""
     from eventlab.comparing import as_reference
-    from eventlab.fitting import fitting
-    from eventlab.fitting.workers import head_start
+    from eventlab.fitting.api import check_request
+    from eventlab.fitting.api import fit as fit_reference
     from eventlab.runtime.threads import using_threads
+    from eventlab.simulations.workers import head_start
 
     request: dict[str, Any] = {
         "model": model or "urn",
@@ -75,7 +76,7 @@ def fit(
     outputs.check([log])
     check_store(store, outputs)
     with using_threads(threads), head_start(scheduler, None) as workers:
-        fitting.check_request(**request)
+        check_request(**request)
         request |= {"events": events, "settings": assignments("--set", settings), "seed": seed}
         with showing_progress():
             reference = as_reference(log, seed=seed, **reading)
@@ -83,7 +84,7 @@ def fit(
         if reference.log:
             say(*reference.log.origin.remarks)
         with showing_progress():
-            result = fitting.fit(
+            result = fit_reference(
                 reference, store=store, scheduler=scheduler, executor=workers, **request
             )
     outputs.deliver(result, threads)

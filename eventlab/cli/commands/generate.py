@@ -11,7 +11,7 @@ from eventlab.cli.console import say, showing_progress
 from eventlab.cli.options import Seed, Threads
 from eventlab.errors import EventlabError
 from eventlab.generating import DEFAULT_EVENTS, Model, find
-from eventlab.generating.running import option_for
+from eventlab.generating.api import option_for
 from eventlab.parameters import Declaration
 from eventlab.runtime.threads import using_threads
 from eventlab.text import counted
@@ -48,7 +48,7 @@ class _Models(TyperGroup):
 
 def _command(model: Model) -> Any:
     def run(output: str, events: str | None, seed: int, threads: int | None, **typed: Any) -> None:
-        from eventlab.generating.saving import generate_into
+        from eventlab.generating.stream import generate_into
 
         given = {name: value for name, value in typed.items() if value is not None}
         with using_threads(threads), showing_progress():

@@ -83,7 +83,7 @@ def measure(
         say(*result.remarks[len(events.origin.remarks) :])
         outputs.deliver(result, threads)
         if tables:
-            from eventlab.tables import edge_columns, make_table, node_columns
+            from eventlab.writing.tables import edge_columns, make_table, node_columns
 
             for columns, path in ((node_columns, node_table), (edge_columns, edge_table)):
                 if path:
@@ -95,7 +95,7 @@ def measure(
 def _check_outputs(outputs: Outputs, tables: list[Path], inputs: Sequence[PathLike]) -> None:
     outputs.check(inputs)
     for path in tables:
-        from eventlab.tables import check_table_path
+        from eventlab.writing.tables import check_table_path
 
         check_table_path(path, inputs)
     named = [Path(each).resolve() for each in (*tables, outputs.json, outputs.report) if each]

@@ -27,14 +27,15 @@ def shuffle(
     reading: dict[str, Any],
 ) -> None:
     """Write a log drawn from a null model."""
-    from eventlab import nulls, read, writing
+    from eventlab import nulls, read
     from eventlab.runtime.threads import using_threads
+    from eventlab.writing.logs import check_destination, write
 
     model = nulls.find(null)
-    writing.check_destination(output, [log])
+    check_destination(output, [log])
     with using_threads(threads), showing_progress():
         events = read(log, seed=seed, **reading)
-        losses = writing.write(nulls.shuffle(events, null, seed=seed), output)
+        losses = write(nulls.shuffle(events, null, seed=seed), output)
     say(*events.origin.remarks, *losses)
     say(f"The null {model.name!r} conserves {model.conserves}.")
     if output != "-":

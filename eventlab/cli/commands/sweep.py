@@ -7,7 +7,7 @@ import typer
 from eventlab.cli.console import showing_progress
 from eventlab.cli.options import Only, Seed, Settings, Threads, assignments
 from eventlab.cli.outputs import Outputs, takes_output_options
-from eventlab.cli.simulating import VALUES, Fix, Scheduler, SimulatingCommand, Store, check_store
+from eventlab.cli.simulations import VALUES, Fix, Scheduler, SimulatingCommand, Store, check_store
 
 
 def register(app: typer.Typer) -> None:

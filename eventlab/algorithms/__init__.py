@@ -1,0 +1,1 @@
+"""Algorithms on a static graph: cores, distances, partitions and rewiring."""

@@ -1,0 +1,17 @@
+"""Results as data: estimates, measurements and their JSON. The report shows them."""
+
+from eventlab.results.measurement import Columns, Estimate, Figure, Measurement, Series
+from eventlab.results.reportable import Reportable
+from eventlab.results.result import SIGNATURE, Result, load
+
+__all__ = [
+    "SIGNATURE",
+    "Columns",
+    "Estimate",
+    "Figure",
+    "Measurement",
+    "Reportable",
+    "Result",
+    "Series",
+    "load",
+]

@@ -1,0 +1,125 @@
+"""One simulation: generate a log in memory, measure it, and keep only the numbers."""
+
+import hashlib
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from eventlab.errors import EventlabError
+from eventlab.generating import Model, generate
+from eventlab.report.tables import declared
+from eventlab.results.measurement import Estimate
+from eventlab.runtime.threads import using_threads
+from eventlab.version import __version__
+
+if TYPE_CHECKING:
+    from eventlab.events import EventLog
+    from eventlab.measuring import Plan
+    from eventlab.observables import Observable
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What the simulations of one fit or sweep share. It holds nothing of the user's log.
+
+    Attributes:
+        steps: The plan. Installed observables go by name, so that a worker imports them and
+            finds their compiled code.
+        events: Where each run stops; None leaves that to the model.
+        directed: False if runs are measured as undirected.
+    """
+
+    steps: tuple[tuple[str | Observable, dict[str, Any]], ...]
+    events: int | None
+    directed: bool
+    seed: int
+    version: str = __version__
+
+    @classmethod
+    def of(cls, plan: Plan, events: int | None, directed: bool, seed: int) -> Setup:
+        steps = tuple(
+            (each.name if declared(each.name) is each else each, settings)
+            for each, settings in plan
+        )
+        return cls(steps, events, directed, seed)
+
+    def plan(self) -> Plan:
+        plan = []
+        for each, settings in self.steps:
+            observable = declared(each) if isinstance(each, str) else each
+            if observable is None:
+                raise EventlabError(f"The observable {each!r} is not installed.")
+            plan.append((observable, settings))
+        return plan
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """A run of a model. Search replicas count up from 0, and fresh ones down from −1."""
+
+    setup: Setup
+    model: Model
+    parameters: Mapping[str, Any]
+    replica: int
+
+    @property
+    def key(self) -> tuple[str, str, int]:
+        return self.model.name, json.dumps(self.parameters, sort_keys=True), self.replica
+
+    @property
+    def seed(self) -> int:
+        """It depends on no other run, so neither the order nor the place of runs matters."""
+        digest = hashlib.sha256(json.dumps([self.setup.seed, *self.key]).encode()).digest()
+        return int.from_bytes(digest[:5])
+
+
+def simulated_log(setup: Setup, model: Model, parameters: Mapping[str, Any], seed: int) -> EventLog:
+    log = generate(model, events=setup.events, seed=seed, **parameters)
+    return log if setup.directed else replace(log, directed=False)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a simulation gave: its estimates and its length, or why it has none."""
+
+    estimates: dict[str, Estimate] = field(default_factory=dict)
+    events: int = 0
+    failure: str | None = None
+    #: How long it took, which is never stored.
+    seconds: float = field(default=0.0, compare=False)
+
+    def to_json(self) -> str:
+        estimates = {name: each.to_dict() for name, each in self.estimates.items()}
+        return json.dumps({"estimates": estimates, "events": self.events, "failure": self.failure})
+
+    @classmethod
+    def from_json(cls, text: str) -> Outcome:
+        data = json.loads(text)
+        estimates = {name: Estimate(**each) for name, each in data["estimates"].items()}
+        return cls(estimates, data["events"], data["failure"])
+
+
+def simulate(simulation: Simulation) -> Outcome:
+    """What a worker does. It raises only if the worker itself is unfit for the job."""
+    from eventlab.network import Network
+
+    setup = simulation.setup
+    if setup.version != __version__:
+        raise EventlabError(f"A worker has eventlab {__version__}, not {setup.version}.")
+    plan, began = setup.plan(), time.perf_counter()
+    try:
+        with using_threads(1):
+            log = simulated_log(setup, simulation.model, simulation.parameters, simulation.seed)
+            network = Network(log, setup.seed)
+            estimates = {
+                f"{observable.name}.{name}": estimate
+                for observable, settings in plan
+                for name, estimate in observable(network, **settings).estimates.items()
+            }
+    except EventlabError as error:
+        return Outcome(failure=str(error))
+    except Exception as error:
+        return Outcome(failure=f"{type(error).__name__}: {error}")
+    return Outcome(estimates, network.events, seconds=time.perf_counter() - began)

@@ -1,0 +1,3 @@
+"""The version, which every saved file records."""
+
+__version__ = "0.2.0"

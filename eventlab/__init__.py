@@ -41,6 +41,10 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "comparing": ["compare"],
     "comparing.references": ["Target"],
+    "choice": ["effect"],
+    "explaining": ["explain"],
+    "forecasting": ["forecast"],
+    "timelines": ["timeline"],
     "errors": ["EventlabError", "Unsupported"],
     "fitting": ["fit"],
     "sweeps": ["sweep"],
@@ -53,7 +57,7 @@ _EXPORTS = {
     "observables": ["observable"],
     "parameters": ["Parameter"],
     "reading": ["Reader", "Rows", "TextFile", "read", "reader"],
-    "results": ["SIGNATURE", "Result", "load"],
+    "results": ["SIGNATURE", "Claim", "Result", "load"],
     "writing.tables": ["edge_table", "node_table"],
     "writing.logs": ["write"],
 }

@@ -1,4 +1,4 @@
-"""Finding generators, readers, observables and targets through entry points."""
+"""Finding generators, readers, observables, effects and targets through entry points."""
 
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from eventlab.errors import EventlabError, unknown_name
 
-Group = Literal["generators", "readers", "observables", "targets"]
+Group = Literal["generators", "readers", "observables", "effects", "targets"]
 
 
 @cache

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 from typing import NoReturn
 
 import typer
@@ -14,7 +15,23 @@ from eventlab.errors import EventlabError
 from eventlab.version import __version__
 
 #: Each has a module in `commands`, with a `register(app)`.
-COMMANDS = ("measure", "compare", "fit", "sweep", "generate", "shuffle", "convert", "list")
+COMMANDS = tuple(
+    name
+    for name in (
+        "measure",
+        "explain",
+        "timeline",
+        "forecast",
+        "compare",
+        "fit",
+        "sweep",
+        "generate",
+        "shuffle",
+        "convert",
+        "list",
+    )
+    if find_spec(f"eventlab.cli.commands.{name}")
+)
 
 
 def _show_version(wanted: bool) -> None:

@@ -5,6 +5,8 @@ import json
 import pytest
 from helpers import shared, shared_json
 
+from eventlab.results.migrations import name_from_format_1
+
 CLOSED_FORM = ("closure", "clustering", "mixing", "overlap")
 
 
@@ -17,7 +19,7 @@ def test_real_log(cli, name, case):
     assert status == 0, err
     measured = json.loads(out)["observables"]
     for key, expected in case["values"].items():
-        observable, estimate = key.split(".")
+        observable, estimate = name_from_format_1(key).split(".")
         found = measured[observable]["estimates"][estimate]
         if isinstance(expected, int):
             assert found["value"] == expected, key
@@ -25,7 +27,3 @@ def test_real_log(cli, name, case):
             tolerance = 1e-6 if observable in CLOSED_FORM else 1e-3
             assert found["value"] == pytest.approx(expected, abs=tolerance), key
             assert found["error"] >= 0, key
-
-
-def test_reference_values_are_at_hand():
-    assert len(json.loads(shared("reference/observed.json").read_text())) == 10

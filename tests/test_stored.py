@@ -10,13 +10,29 @@ import pytest
 from helpers import ROOT
 
 import eventlab
+from eventlab.results.migrations import UNTESTED_NOTE
 
 STORED = ROOT / "tests/stored"
 
 
+def assert_whole(stored, opened):
+    """All of a result of format 1 is there, but for `paper_` in some names and a further note."""
+    assert [opened[key] for key in ("version", "seed", "input")] == [
+        stored[key] for key in ("version", "seed", "input")
+    ]
+    for name, old in stored["observables"].items():
+        new = json.loads(json.dumps(opened["observables"][name]).replace('"paper_', '"'))
+        assert new.pop("claims") == {}
+        new["notes"] = [note for note in new["notes"] if note != UNTESTED_NOTE]
+        assert new == old
+
+
 def test_a_result_of_format_1(tmp_path):
     result = eventlab.load(STORED / "result-1.json")
-    assert result.to_dict() == json.loads((STORED / "result-1.json").read_text())
+    stored, opened = json.loads((STORED / "result-1.json").read_text()), result.to_dict()
+    assert_whole(stored, opened)
+    for name, each in stored["by_type"].items():
+        assert_whole(each, opened["by_type"][name])
     assert list(result.by_type) == ["call", "text"]
     assert result["clustering"].null.name == "rewire"
     assert eventlab.compare(result, result).cost == 0

@@ -8,7 +8,7 @@ from eventlab.comparing import Target
 from eventlab.papers import UBALDI
 
 _TERMS = (
-    "strengthening.exponent",
+    "strengthening.paper_exponent",
     "growth.edge_exponent",
     "one_sided_triangles.clustering",
     "one_sided_triangles.old_open",

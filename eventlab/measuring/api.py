@@ -1,6 +1,7 @@
 """`measure`: run observables on a log, on its link types, and on its shuffles."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from eventlab.errors import EventlabError
 from eventlab.events import EventLog, Origin
 from eventlab.measuring.plan import Plan, make_plan, run_plan
 from eventlab.network import Network
+from eventlab.observables import Observable
 from eventlab.parameters import parse_count
 from eventlab.results.measurement import Measurement
 from eventlab.results.result import Result
@@ -43,7 +45,7 @@ def measure(
     Args:
         log: An `EventLog`, or anything that `eventlab.read` takes.
         only: Observables, by name or as objects; "signature" stands for the paper's eight
-            numbers. The default is every built-in one.
+            numbers, and alone it tests no claim. The default is every built-in one.
         skip: Observables to leave out.
         settings: Such as `{"taylor.nodes": 500}`.
         by: A column of link types, each of which is also measured on its own events.
@@ -58,6 +60,7 @@ def measure(
     >>> measure(calls, only="clustering").estimate("clustering.triangles").value
     1
     """
+    only = only if only is None or isinstance(only, str | Observable) else list(only)
     plan = make_plan(only, skip, settings)
     seed = parse_count("--seed", seed, at_least=0)
     replicas = parse_count("--replicas", replicas, at_least=2)
@@ -74,12 +77,14 @@ def measure(
 
             log = read(log, by=by, seed=seed, **reading)
         types = _link_types(log) if by is not None else {}
-        network = Network(log, seed)
+        network = Network(log, seed, tests_claims=not observables.is_signature(only))
         result = run_plan(plan, network)
         result.remarks += _swamping_node(network) + (() if model else _many_ties(log))
         for name, code in types.items():
             with task(f"Measuring type {name}"):
-                result.by_type[name] = run_plan(plan, Network(_of_type(log, name, code), seed))
+                result.by_type[name] = run_plan(
+                    plan, replace(network, log=_of_type(log, name, code))
+                )
         if model:
             banded = [step for step in plan if only is not None or not step[0].slow]
             for each in (result, *result.by_type.values()):
@@ -142,7 +147,8 @@ def _add_bands(result: Result, plan: Plan, null: Null, replicas: int) -> None:
     assert network is not None
 
     def draw(number: int) -> dict[str, Measurement]:
-        shuffled = run_plan(plan, Network(null.replica(network, number), network.seed))
+        log = null.replica(network, number)
+        shuffled = run_plan(plan, Network(log, network.seed, tests_claims=False))
         progress.advance()
         return {name: Measurement(each.estimates, each.columns) for name, each in shuffled.items()}
 

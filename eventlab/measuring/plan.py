@@ -56,5 +56,6 @@ def run_plan(plan: Plan, network: Network) -> Result:
         lambda: clock.update(fingerprint=log.time_fingerprint()),
     ]
     parallel_map(lambda job: job(), jobs)
+    network.release()
     record = {"source": log.name} | log.origin.record | facts
     return Result(measured, record, network.seed, remarks=log.origin.remarks, network=network)

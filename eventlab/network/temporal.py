@@ -35,17 +35,23 @@ class Network:
     """What an observable is given. Treat its arrays as read-only: others share them.
 
     Events are counted from 0 here, so event i has intrinsic time t = i + 1.
+
+    `tests_claims` is off where only the papers' statistics are wanted, and quickly: for the
+    signature alone, a null's replicas and a fit's simulations. An observable then skips its tests
+    and any costly estimator beyond those, and its sentences assert nothing.
     """
 
     log: EventLog
     seed: int = 0
+    tests_claims: bool = True
 
     def __post_init__(self) -> None:
         self._derived: dict[tuple[Any, ...], _Derived] = {}
+        self._borrowed: dict[tuple[Any, ...], _Derived] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy, or one sent to another process, computes its own parts again."""
-        return Network, (self.log, self.seed)
+        return Network, (self.log, self.seed, self.tests_claims)
 
     @property
     def events(self) -> int:
@@ -63,6 +69,15 @@ class Network:
         """`compute(self, *arguments)`, computed once for all the observables that ask for it."""
         fresh = _Derived(lambda: compute(self, *arguments))
         return self._derived.setdefault((compute, *arguments), fresh).value
+
+    def borrow(self, compute: Callable[..., Value], *arguments: Any) -> Value:
+        """Like `derive`, for something large that is kept only until `release`."""
+        fresh = _Derived(lambda: compute(self, *arguments))
+        return self._borrowed.setdefault((compute, *arguments), fresh).value
+
+    def release(self) -> None:
+        """Free what was borrowed, since a result keeps its network."""
+        self._borrowed.clear()
 
     @shared_property
     def edges(self) -> Edges:

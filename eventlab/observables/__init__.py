@@ -6,10 +6,20 @@ from importlib import import_module
 
 from eventlab import plugins
 from eventlab.errors import unknown_name
+from eventlab.observables._claims import against_null
 from eventlab.observables._observable import Observable, observable
 from eventlab.results.result import SIGNATURE
 
-__all__ = ["Choice", "Observable", "built_in_names", "choose", "find", "observable"]
+__all__ = [
+    "Choice",
+    "Observable",
+    "against_null",
+    "built_in_names",
+    "choose",
+    "find",
+    "is_signature",
+    "observable",
+]
 
 #: Observables as users give them: names, comma-separated or not, or the objects themselves.
 Choice = str | Observable | Iterable[str | Observable]
@@ -36,6 +46,16 @@ def choose(only: Choice | None = None, skip: Choice = ()) -> list[Observable]:
     skipped = _expand(skip)
     kept = [each for name, each in chosen.items() if name not in skipped]
     return sorted(kept, key=lambda each: (each.position, each.name))
+
+
+def is_signature(only: Choice | None) -> bool:
+    """Whether the signature is asked for, and nothing else.
+
+    >>> is_signature("signature"), is_signature(["signature", "bursts"]), is_signature(None)
+    (True, False, False)
+    """
+    items = [only] if only is None or isinstance(only, str | Observable) else only
+    return {isinstance(each, str) and each.strip(", ").lower() for each in items} == {"signature"}
 
 
 def _expand(choice: Choice) -> dict[str, Observable]:

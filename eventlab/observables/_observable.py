@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from eventlab.errors import Unsupported
 from eventlab.parameters import Declaration, declarations, resolve
+from eventlab.results.claim import Claim
 from eventlab.results.measurement import Estimate, Measurement
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ class Observable:
     cites: tuple[str, ...]
     rests_on: Mapping[str, Aspect]
     needs_triangles: bool
+    claims: Mapping[str, str]
 
     @property
     def summary(self) -> str:
@@ -53,6 +55,9 @@ class Observable:
             measurement = self.function(network, **settings)
         except Unsupported as reason:
             measurement = Measurement(dict.fromkeys(self.estimates, Estimate.missing(reason)))
+            measurement.claims = dict.fromkeys(self.claims, Claim.undecided("", reason))
+        if not network.tests_claims:
+            measurement.claims = {}
         measurement.settings = settings
         return measurement
 
@@ -65,10 +70,12 @@ def observable(
     cites: Iterable[str] = (),
     rests_on: Mapping[str, Aspect] | None = None,
     needs_triangles: bool = False,
+    claims: Mapping[str, str] | None = None,
 ) -> Callable[[Callable[..., Measurement]], Observable]:
     """Declare an observable. The function takes a `Network`, then its settings by keyword.
 
-    If it raises `Unsupported`, every estimate is missing with that reason.
+    If it raises `Unsupported`, every estimate is missing and every claim undecided, with that
+    reason.
 
     Args:
         estimates: Each estimate's name, and a few words that say what it is.
@@ -78,6 +85,7 @@ def observable(
         rests_on: For patterns of estimates, the first that matches, the aspect of a log that alone
             decides them, as in `{"*": "graph"}`. A null that keeps it gives them no p-value.
         needs_triangles: Whether it means nothing on a two-mode log.
+        claims: Each claim's name, and a few words that say what it asserts.
 
     >>> import eventlab
     >>> @observable(estimates={"most": "the largest degree"}, rests_on={"most": "degrees"})
@@ -99,6 +107,7 @@ def observable(
             tuple(cites),
             rests_on or {},
             needs_triangles,
+            claims or {},
         )
 
     return declare

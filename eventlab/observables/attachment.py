@@ -43,7 +43,7 @@ Tallies = dict[str, list[Window]]
     position=100,
     cites=[LI],
     estimates={
-        f"{kind}_{role}": f"α: {kind} links {verb} as {size}^α"
+        f"paper_{kind}_{role}": f"α: {kind} links {verb} as {size}^α"
         for role, (verb, size) in figures.ROLES.items()
         for kind in figures.KINDS
     },
@@ -78,7 +78,7 @@ def attachment(
     for role, (tallies, single) in zip(roles, counted, strict=True):
         peaks = {}
         for kind, each in tallies.items():
-            name = f"{kind}_{role}"
+            name = f"paper_{kind}_{role}"
             try:
                 peaks[kind] = peak = fit_preference(each, min_gains)
             except Unsupported as reason:
@@ -91,7 +91,7 @@ def attachment(
             continue
         measurement.columns[role] = _kernels(tallies, peaks)
         measurement.findings.append(_finding(role, peaks))
-        drawn += figures.kernels(role, {kind: one_window[f"{kind}_{role}"] for kind in peaks})
+        drawn += figures.kernels(role, {kind: one_window[f"paper_{kind}_{role}"] for kind in peaks})
         if role == "degree" and "balance" in peaks:
             measurement.columns["offer"] = _per_offer(network, links, cuts, tallies["balance"])
             drawn.append(figures.OFFER)

@@ -33,7 +33,7 @@ FIGURE = Figure(
     position=110,
     cites=[LI],
     needs_triangles=True,
-    estimates={"exponent": "a link's chance grows as common neighbours^this"},
+    estimates={"paper_exponent": "a link's chance grows as common neighbours^this"},
 )
 def common_neighbours(
     network: Network,
@@ -62,7 +62,7 @@ def common_neighbours(
             "noise the error leaves out. Raise common_neighbours.max_paths to count them all."
         )
     return Measurement(
-        {"exponent": peak.estimate},
+        {"paper_exponent": peak.estimate},
         {"kernel": {"common": bins.size, "kernel": kernel, "fit": bins.size**peak.value}},
         [f"the chance that two nodes link grows as their common neighbours^{number(peak.value)}"],
         [FIGURE],

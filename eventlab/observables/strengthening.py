@@ -75,7 +75,7 @@ FIGURES = (
 @observable(
     position=60,
     cites=[UBALDI],
-    estimates={"exponent": "β: the chance of a new partner falls as k^−β"},
+    estimates={"paper_exponent": "β: the chance of a new partner falls as k^−β"},
 )
 def strengthening(
     network: Network,
@@ -106,7 +106,9 @@ def strengthening(
         f"c is fitted for {counted(len(nodes), 'class', 'classes')}; {bounded} lie on a bound",
     ]
     curves = _curves(trials, nodes, peak.value, scale)
-    return Measurement({"exponent": peak.estimate}, curves, findings, FIGURES, peak.notes("β"))
+    return Measurement(
+        {"paper_exponent": peak.estimate}, curves, findings, FIGURES, peak.notes("β")
+    )
 
 
 def count_trials(

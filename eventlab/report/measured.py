@@ -16,6 +16,7 @@ from eventlab.report.tables import (
     sentence,
     shown,
     side_by_side,
+    verdict,
 )
 from eventlab.report.traces import curve_panels
 from eventlab.results.measurement import Estimate, Measurement, NullEstimate
@@ -85,7 +86,18 @@ def describe(name: str, measurement: Measurement) -> list[Block]:
     """One observable in full: its findings, every estimate, and its notes."""
     words = " ".join(map(sentence, measurement.findings))
     table = estimates_table(name, measurement, Prose(f"{name}: {words}" if words else name))
-    return [table, *(f"Note: {sentence(note)}" for note in measurement.notes)]
+    return [
+        table,
+        *verdicts(name, measurement),
+        *(f"Note: {sentence(note)}" for note in measurement.notes),
+    ]
+
+
+def verdicts(observable: str, measurement: Measurement) -> list[Block]:
+    """A sentence for each claim."""
+    found = declared(observable)
+    meanings = found.claims if found else {}
+    return [verdict(name, each, meanings.get(name)) for name, each in measurement.claims.items()]
 
 
 def estimates_table(observable: str, measurement: Measurement, caption: str = "") -> Table:
@@ -178,7 +190,7 @@ def _document(result: Result) -> Document:
     sections = [
         Section(
             title(name),
-            [*about(name, each.findings), estimates_table(name, each)],
+            [*about(name, each.findings), estimates_table(name, each), *verdicts(name, each)],
             curve_panels({"": each}, f"{name}."),
             [sentence(note) for note in each.notes],
         )

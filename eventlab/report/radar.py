@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from eventlab.results.measurement import Estimate
 
 _SYMBOLS = {
-    "strengthening.exponent": "β",
+    "strengthening.paper_exponent": "β",
     "degree_growth.exponent": "q",
     "growth.edge_exponent": "γ",
     "clustering.average": "c",

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from eventlab.defaults import NULL_REPLICAS
 from eventlab.errors import EventlabError
 from eventlab.report.pieces import Prose, Table
-from eventlab.text import number
+from eventlab.text import counted, number
 
 if TYPE_CHECKING:
     from eventlab.observables import Observable
+    from eventlab.results.claim import Claim
     from eventlab.results.measurement import Estimate, NullBand
 
 LIMITS = {None: "", "at most": " (only an upper limit)", "at least": " (only a lower limit)"}
@@ -31,6 +32,33 @@ def shown(estimate: Estimate | None) -> str:
         return number(value) + LIMITS[estimate.limit]
     decimals = min(max(1 - math.floor(math.log10(abs(error))), 0), 6)
     return f"{value:z,.{decimals}f} ± {error:,.{decimals}f}{LIMITS[estimate.limit]}"
+
+
+def verdict(name: str, claim: Claim, asserts: str | None = None) -> Prose:
+    """A claim in words.
+
+    >>> from eventlab import Claim
+    >>> print(verdict("bursty", Claim(False, 0.4, "times", replicas=4), "gaps are uneven"))
+    Claim “bursty” (gaps are uneven): not shown; p = 0.4 against 4 replicas of the null “times”.
+    """
+    subject = f"Claim “{name}”" + (f" ({asserts})" if asserts else "")
+    if claim.holds is None:
+        return Prose(
+            f"{subject}: this log cannot say" + (f"; {claim.reason}." if claim.reason else ".")
+        )
+    evidence = []
+    if claim.p is not None:
+        evidence.append("p < 0.001" if claim.p < 0.001 else f"p = {claim.p:.2g}")
+    if claim.replicas:
+        evidence.append(
+            f"against {counted(claim.replicas, 'replica')} of the null “{claim.against}”"
+        )
+    elif claim.against:
+        evidence.append(
+            "by the errors" if claim.against == "errors" else f"against “{claim.against}”"
+        )
+    said = ["holds" if claim.holds else "not shown", " ".join(evidence), claim.reason]
+    return Prose(f"{subject}: {'; '.join(filter(None, said))}.")
 
 
 def band_name(null: NullBand) -> str:

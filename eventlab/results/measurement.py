@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from eventlab.errors import Unsupported
+from eventlab.results.claim import Claim
 from eventlab.results.reportable import Showable
 
 if TYPE_CHECKING:
@@ -133,6 +134,7 @@ class Measurement(Showable):
         findings: What the numbers mean, in plain sentences; the first is the headline.
         figures: How to draw the curves.
         notes: Caveats that apply to this log, such as the use of a sample.
+        claims: The verdicts on what the findings might assert, by name.
         settings: The observable's settings, filled in by `measure`.
         null: With `null=`, the band of a null model.
         per_node, per_edge: Columns for the node and edge tables. They are never saved in JSON.
@@ -149,6 +151,7 @@ class Measurement(Showable):
     per_node: Columns = field(default_factory=dict, repr=False)
     per_edge: Columns = field(default_factory=dict, repr=False)
     name: str = ""
+    claims: dict[str, Claim] = field(default_factory=dict)
 
     @property
     def curves(self) -> dict[str, pd.DataFrame]:
@@ -166,6 +169,7 @@ class Measurement(Showable):
     def to_dict(self) -> dict[str, Any]:
         data = {
             "estimates": {name: each.to_dict() for name, each in self.estimates.items()},
+            "claims": {name: each.to_dict() for name, each in self.claims.items()},
             "curves": plain(self.columns),
             "settings": self.settings,
             "notes": self.notes,
@@ -194,6 +198,7 @@ class Measurement(Showable):
             notes=list(data["notes"]),
             settings=dict(data["settings"]),
             null=null,
+            claims={name: Claim(**each) for name, each in data.get("claims", {}).items()},
         )
 
 

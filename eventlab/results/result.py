@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from eventlab.errors import EventlabError, unknown_name
+from eventlab.results.claim import Claim
 from eventlab.results.measurement import Estimate, Measurement
+from eventlab.results.migrations import result_from_format_1
 from eventlab.results.reportable import Reportable
 from eventlab.runtime.files import PathLike
 from eventlab.version import __version__
@@ -18,13 +20,13 @@ if TYPE_CHECKING:
 
     from eventlab.network import Network
 
-FORMAT = 1
+FORMAT = 2
 #: A JSON object that opens as all of eventlab's do, or that holds observables.
 SAVED = re.compile(rb'(?s)\W{0,4}\{(\s*"format":\s*\d+,\s*"version":|.*"observables":\s*\{)')
 
 #: The eight numbers that Ubaldi et al. fit: β, q, γ, c, OO, OC, NO and NC.
 SIGNATURE = (
-    "strengthening.exponent",
+    "strengthening.paper_exponent",
     "degree_growth.exponent",
     "growth.edge_exponent",
     "clustering.average",
@@ -85,6 +87,15 @@ class Result(Mapping[str, Measurement], Reportable):
             for name, estimate in measurement.estimates.items()
         }
 
+    @property
+    def claims(self) -> dict[str, Claim]:
+        """Every verdict under its full name, such as "bursts.bursty"."""
+        return {
+            f"{observable}.{name}": claim
+            for observable, measurement in self.items()
+            for name, claim in measurement.claims.items()
+        }
+
     def estimate(self, name: str) -> Estimate:
         estimates = self.estimates
         if name not in estimates:
@@ -115,6 +126,8 @@ class Result(Mapping[str, Measurement], Reportable):
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Result:
+        if data["format"] == 1:
+            data = result_from_format_1(data)
         if lacking := {"source", "events", "directed"} - data["input"].keys():
             raise KeyError(lacking)
         return cls(

@@ -31,8 +31,8 @@ def heaps(result):
 
 @claim("Ties strengthen", "β 0.08 to 1.97", "β > 3 errors, and not just an upper limit")
 def strengthening(result):
-    value, error = estimate(result, "strengthening.exponent")
-    bounded = result.estimate("strengthening.exponent").limit == "at most"
+    value, error = estimate(result, "strengthening.paper_exponent")
+    bounded = result.estimate("strengthening.paper_exponent").limit == "at most"
     return f"{value:.2f}", value > 3 * error and not bounded
 
 
@@ -83,7 +83,7 @@ def modular(result):
 
 @claim("Preferential attachment", "α > 0", "α > 2 errors (out and in, if directed)")
 def preferential(result):
-    found = [estimate(result, f"attachment.all_{role}") for role in _roles(result)]
+    found = [estimate(result, f"attachment.paper_all_{role}") for role in _roles(result)]
     return listed([value for value, _ in found], ".2f"), all(v > 2 * e for v, e in found)
 
 
@@ -95,8 +95,8 @@ def preferential(result):
 def balance(result):
     texts, holds = [], True
     for role in _roles(result):
-        near, near_error = estimate(result, f"attachment.balance_{role}")
-        far, far_error = estimate(result, f"attachment.distant_{role}")
+        near, near_error = estimate(result, f"attachment.paper_balance_{role}")
+        far, far_error = estimate(result, f"attachment.paper_distant_{role}")
         texts.append(f"{near:.2f} vs {far:.2f}")
         holds &= near - far > 2 * math.hypot(near_error, far_error)
     return ", ".join(texts), holds
@@ -104,7 +104,7 @@ def balance(result):
 
 @claim("Linear in common neighbours", "exponent ≈ 1", "within 0.25 of 1")
 def common_neighbours(result):
-    value, _ = estimate(result, "common_neighbours.exponent")
+    value, _ = estimate(result, "common_neighbours.paper_exponent")
     return f"{value:.2f}", abs(value - 1) <= 0.25
 
 

@@ -18,7 +18,7 @@ OBSERVABLES = [
 SETTINGS = {"tails.replicas": 0, "core_periphery.test": False}
 HEAPS_PEAKS = {"aps": 0.9, "phone": 0.4, "twitter": 0.7}
 FITTED = {
-    "β": ["strengthening.exponent"],
+    "β": ["strengthening.paper_exponent"],
     "γ": ["growth.edge_exponent"],
     "c, OO, OC, NO, NC": ONE_SIDED,
 }
@@ -75,7 +75,7 @@ def scatter(study, subject, urn):
     rule = "within the range of our runs"
     runs = replicas(study, urn, urn.length(study))
     beta = Claim("Some runs reach the log's β", "1.97", rule, within_runs)
-    yield beta.on(subject, runs, "strengthening.exponent", 1.97, ".2f")
+    yield beta.on(subject, runs, "strengthening.paper_exponent", 1.97, ".2f")
     events = study.size(10**7, 3000)
     nodes = Claim(f"Nodes after {events:,} events", "≈ 2,500", rule, within_runs)
     yield nodes.on(subject, replicas(study, urn, events), "summary.nodes", 2500, ",.0f")

@@ -28,7 +28,7 @@ def run(study):
         results = replicas(study, urn, study.size(EVENTS, 3000))
         for text, names, published in [
             ("Edges", ["summary.edges"], [edges]),
-            ("β", ["strengthening.exponent"], [beta]),
+            ("β", ["strengthening.paper_exponent"], [beta]),
             ("γ, of nodes as published", ["growth.node_exponent"], [gamma]),
             ("γ, of edges as defined", ["growth.edge_exponent"], [gamma]),
             ("q, over our range", ["degree_growth.exponent"], [q]),

@@ -52,7 +52,7 @@ def test_common_neighbours_matches_its_twin(log):
         assert exact
         assert dict(zip(found.size, found.candidates, strict=True)) == unlinked
         assert +Counter(dict(zip(found.size, found.gains, strict=True))) == linked
-    exponent = measure(log, "common_neighbours").estimate("common_neighbours.exponent")
+    exponent = measure(log, "common_neighbours").estimate("common_neighbours.paper_exponent")
     assert exponent.value == close(twins.preference_exponent(windows))
 
 
@@ -73,8 +73,8 @@ def test_a_sample_of_pairs_comes_close_and_says_so():
     )
     assert not exact["common_neighbours"].notes
     assert "sample" in sampled["common_neighbours"].notes[0]
-    expected = exact.estimate("common_neighbours.exponent")
-    assert sampled.estimate("common_neighbours.exponent").value == pytest.approx(
+    expected = exact.estimate("common_neighbours.paper_exponent")
+    assert sampled.estimate("common_neighbours.paper_exponent").value == pytest.approx(
         expected.value, abs=3 * expected.error
     )
 

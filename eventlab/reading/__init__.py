@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from eventlab.reading.account import describe
-from eventlab.reading.files import files_in, first_text, text_blocks
+from eventlab.reading.files import ENCODING, files_in, first_text, open_text, text_blocks
 from eventlab.reading.native import is_native
 from eventlab.reading.options import Options, flag
 from eventlab.reading.plugin import Reader, Rows, TextFile, reader
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Reader", "Rows", "TextFile", "describe", "files_in", "first_records", "first_text",
-    "is_native", "json_records", "read", "read_beside", "reader", "text_blocks",
+    "is_native", "json_records", "open_text", "read", "read_beside", "reader", "text_blocks",
 ]  # fmt: skip
 
 
@@ -43,7 +43,32 @@ def read(log: Any, **options: Any) -> EventLog:
     <EventLog: 2 directed events among 3 nodes>
     """
     parsed = Options.parse(options)
+    with ENCODING.set(parsed.encoding):
+        made = _read(log, replace(parsed, nodes=None))
+        return made if parsed.nodes is None else _with_nodes(made, parsed)
 
+
+def _with_nodes(log: EventLog, options: Options) -> EventLog:
+    from eventlab.events import Origin
+    from eventlab.reading.inputs import Input
+    from eventlab.reading.node_table import with_nodes
+
+    with ExitStack() as cleanup:
+
+        def opened(header: bool | None) -> Input:
+            return Input(options.nodes, Options(header=header, reader="table"), cleanup)
+
+        source = opened(None)
+        made, about = with_nodes(
+            log, lambda header: next(opened(header).tables(), None), source.name
+        )
+    record = log.origin.record | {"node_table": about}
+    said = [each for each in describe(record) if each.startswith("The node table")]
+    files = (*log.origin.files, *map(Path.absolute, source.files))
+    return made.with_origin(Origin(record, (*log.origin.remarks, *said), files))
+
+
+def _read(log: Any, parsed: Options) -> EventLog:
     from eventlab.events import EventLog, Origin
     from eventlab.reading.building import build
     from eventlab.reading.formats import log_table
@@ -54,6 +79,7 @@ def read(log: Any, **options: Any) -> EventLog:
         if parsed.given().keys() <= {"seed"}:
             return log
         again = build(Gathering(lambda: iter([log_table(log)]), log.name, parsed), log.name)
+        again = replace(again, node_table=log.node_table)
         remarks = (*describe(again.origin.record), *again.origin.remarks)
         return again.with_origin(Origin(again.origin.record, remarks, log.origin.files))
 

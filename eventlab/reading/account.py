@@ -40,6 +40,7 @@ def record_of(
     entries, options = read.entries, read.options.given()
     if "where" in options:
         options["where"] = [each.spelled(_names_node(each, read, log)) for each in read.conditions]
+    options.pop("nodes", None)
     if "exclude_nodes" in options:
         options["exclude_nodes"] = "(withheld)"
     if "links_per_group" in options:
@@ -149,6 +150,13 @@ def describe(record: Mapping[str, Any]) -> list[str]:
         ]
         if members := record.get("members_dropped"):
             sentences.append(f"Members left out of rows that were kept: {_reasons(members)}.")
+    if nodes := record.get("node_table"):
+        lacks = (
+            f"lacks {nodes['lacks']:,} of the log's nodes" if nodes["lacks"] else "lists them all"
+        )
+        sentences.append(
+            f"The node table has {counted(len(nodes['columns']), 'attribute')}, and {lacks}."
+        )
     if "stopped_early" in record:
         sentences.append("--head had enough, so the rest of the input was not read.")
     if "made_by" in record:

@@ -6,9 +6,11 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from eventlab.errors import EventlabError
-from eventlab.events import EventLog, Origin
+from eventlab.events import Clock, EventLog, Origin
+from eventlab.events.clock import find_zone
 from eventlab.reading import account
 from eventlab.reading.entries import Entries
 from eventlab.reading.epochs import epoch_unit
@@ -38,7 +40,10 @@ def build(read: Gathering, name: str) -> EventLog:
     require_events(len(entries))
     spelling = clock.finish() if clock else None
     dtype = clock.numpy_type if clock else np.dtype(np.int64)
-    _clean_nodes(read)
+    bipartite = options.bipartite or read.first.bipartite
+    _clean_nodes(read, bipartite)
+    if clock and dtype.kind == "M" and options.time_zone and not clock.zones:
+        _from_wall_clock(entries, dtype, options.time_zone)
     type_names = _name_types(read)
     was_sorted = not _put_in_order(read)
     if "time" in entries and len(entries) and dtype.kind != "M":
@@ -59,7 +64,8 @@ def build(read: Gathering, name: str) -> EventLog:
     from eventlab.events.numbering import number_in_place  # Last, since numba is slow to import.
 
     codes = number_in_place(events["source"], events["target"])
-    labels = read.nodes.labels(codes)
+    labels = read.nodes.labels(codes // 2 if bipartite else codes)
+    time = events["time"].view(dtype) if clock else None
     if "group" in events:
         from eventlab.reading.groups import swamping_group
 
@@ -69,7 +75,9 @@ def build(read: Gathering, name: str) -> EventLog:
         events["source"],
         events["target"],
         len(codes),
-        time=events["time"].view(dtype) if clock else None,
+        time=time,
+        clock=_clock_of(read, time),
+        bipartite=bipartite,
         labels=labels,
         directed=directed,
         group=None if options.ungrouped else events.get("group"),
@@ -77,7 +85,8 @@ def build(read: Gathering, name: str) -> EventLog:
         type_names=type_names,
     )
     record = account.record_of(log, read, name, spelling, was_sorted)
-    said = tuple(dict.fromkeys(remarks + _remarks_on_values(read, log)))
+    record["warnings"] = list(read.warnings)
+    said = tuple(dict.fromkeys(remarks + record["warnings"] + _remarks_on_values(read, log)))
     return log.with_origin(Origin(record, said))
 
 
@@ -89,7 +98,32 @@ def _apply(entries: Entries, names: Sequence[str], meanings: np.ndarray | None) 
             entries[name][part] = meanings[entries[name][part]]
 
 
-def _clean_nodes(read: Gathering) -> None:
+def _from_wall_clock(entries: Entries, dtype: np.dtype, zone: str) -> None:
+    for part in entries.parts("Placing times"):
+        wall = entries["time"][part].view(dtype)
+        if (offset := find_zone(zone).utcoffset(None)) is not None:
+            wall -= np.timedelta64(int(offset.total_seconds()), "s")
+            continue
+        hour = pl.duration(hours=1)
+        at, before = (
+            each.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
+            for each in (pl.col("t"), pl.col("t") - hour)
+        )
+        placed = pl.DataFrame({"t": wall}).select(at.fill_null(before + hour))
+        wall[:] = placed.to_series().to_numpy()
+
+
+def _clock_of(read: Gathering, time: np.ndarray | None) -> Clock:
+    unit, zone = read.options.time_unit, read.options.time_zone
+    if time is not None and read.clock:
+        if not zone and len(read.clock.zones) == 1 and not read.first.saved:
+            [zone] = read.clock.zones
+        if not unit and time.dtype.kind != "M" and 1800 <= time[0] <= time[-1] <= 2100:
+            unit = "y"
+    return Clock.of(time, unit, zone)
+
+
+def _clean_nodes(read: Gathering, bipartite: bool) -> None:
     entries = read.entries
     ends = [name for name in ("source", "target") if name in entries]
     excluded = _excluded(read, ends) if read.options.exclude_nodes else []
@@ -98,6 +132,11 @@ def _clean_nodes(read: Gathering) -> None:
     if min(entries[end].min() for end in ends) < 0:
         entries.drop("missing_node", lambda p: np.any([entries[e][p] == MISSING for e in ends], 0))
         entries.drop("excluded_node", lambda p: np.any([entries[e][p] < 0 for e in ends], 0))
+    if bipartite and "source" not in entries:
+        raise EventlabError("--bipartite needs sources and targets, and this log has only members.")
+    for part in entries.parts("Tidying ids") if bipartite else ():
+        entries["source"][part] *= 2
+        entries["target"][part] = 2 * entries["target"][part] + 1
     if "source" in entries:
         entries.drop("self_loop", lambda part: entries["source"][part] == entries["target"][part])
 

@@ -49,7 +49,7 @@ class TextTables:
         dialect = Dialect(file.sep, file.columns, None, True, ragged=True)
         table = self._table(file.path, dialect, later=self._described)
         self._described = True
-        table = replace(table, standard=True, undirected=file.undirected)
+        table = replace(table, standard=True, undirected=file.undirected, bipartite=file.bipartite)
         if file.time is None:
             return table
         time = pl.lit(file.time).alias("time")

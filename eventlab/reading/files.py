@@ -2,6 +2,7 @@
 
 import codecs
 import glob
+import io
 import os
 import re
 import shutil
@@ -9,6 +10,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 from itertools import filterfalse
 from pathlib import Path
@@ -23,6 +25,8 @@ BLOCK = 1 << 22
 CACHED = 1 << 19
 #: A longer row is refused.
 LONGEST_ROW = 1 << 26
+#: The --encoding of the log that is being read, so that no reader has to pass it on.
+ENCODING: ContextVar[str | None] = ContextVar("encoding", default=None)
 
 _DIGITS = re.compile("([0-9]+)")
 _NOT_DATA = re.compile(r"[._]|~\$|readme|licen[cs]e|thumbs\.db|desktop\.ini|.*\.md$", re.I)
@@ -190,8 +194,18 @@ def count_bytes(block: bytes, byte: int) -> int:
     return sum(int(np.count_nonzero(piece == byte)) for piece in pieces)
 
 
+@contextmanager
+def open_text(path: Path) -> Iterator[IO[str]]:
+    """A file's text, unpacked and in the user's encoding, as a stream for a `with` block."""
+    with io.StringIO() as text:
+        text.writelines(decode(block, path, line) for line, block in text_blocks(path))
+        text.seek(0)
+        yield text
+
+
 def _chunks(path: Path, encoding: str | None, size: int) -> Iterator[bytes]:
     """Unpacked and re-encoded bytes. Only the last chunk is empty."""
+    encoding = encoding or ENCODING.get()
     decoder = None if encoding in (None, "utf-8") else codecs.getincrementaldecoder(encoding)()
     with _naming(path), path.open("rb") as file, task(f"Reading {path.name}") as progress:
         progress.total = path.stat().st_size

@@ -131,6 +131,7 @@ def log_table(log: EventLog) -> Table:
         log.name, names, len(log), lambda at, start, stop: stored_rows(log, start, stop)[:, at]
     )
     table.saved, table.standard, table.undirected = metadata_of(log), True, not log.directed
+    table.bipartite = log.bipartite
     return table
 
 

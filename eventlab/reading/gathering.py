@@ -31,10 +31,15 @@ class Gathering:
 
     def __init__(self, tables: Callable[[], Iterator[Table]], name: str, options: Options) -> None:
         self.options, self.remarks = options, list[str]()
+        self.warnings: dict[str, None] = {}
         conditions = parse_conditions(options.where)
 
         def from_first_rows() -> Iterator[Table]:
-            return dropwhile(lambda table: not len(table.sample), tables())
+            return dropwhile(lambda table: not len(table.sample), map(heard, tables()))
+
+        def heard(table: Table) -> Table:
+            self.warnings |= dict.fromkeys(table.warnings)
+            return table
 
         found = from_first_rows()
         if (first := next(found, None)) is None:
@@ -99,7 +104,14 @@ class Gathering:
     def _events_wanted(self) -> float:
         """--head, if later rows cannot change which events come first."""
         layout, options = self.layout, self.options
-        whole = layout.time or layout.members or layout.group or layout.type
+        whole = (
+            options.bipartite
+            or self.first.bipartite
+            or layout.time
+            or layout.members
+            or layout.group
+            or layout.type
+        )
         return math.inf if whole or options.exclude_nodes else options.head or math.inf
 
     def _batches(self, tables: Iterator[Table]) -> Iterator[tuple[Batch, int]]:
@@ -128,8 +140,8 @@ class Gathering:
         time = sample[layout.time[0]]
         if _holds_integers(time):
             return {time.name: "number"} | hints
-        if only_time and (iso := ISO.fullmatch(str(time[0]))):
-            hints[time.name] = "zoned" if iso["zone"] else "moment"
+        if only_time and (iso := ISO.fullmatch(str(time[0]))) and not iso["zone"]:
+            hints[time.name] = "moment"
         return hints
 
     def _own_names(self, table: Table, needed: list[str]) -> dict[str, str]:

@@ -38,7 +38,7 @@ class Input:
             # Whoever names the columns has a table in mind.
             if options.reader or not (options.source or options.target or options.members):
                 self.reader = choose_reader(options.reader, self._paths[0], self.remarks)
-        elif options.reader:
+        elif options.reader and options.reader != "table":
             raise EventlabError("A reader reads files. Give a path, or leave reader out.")
 
     def tables(self) -> Iterator[Table]:
@@ -86,6 +86,7 @@ class Input:
 def _rows_table(rows: Rows, name: str) -> Table:
     table = memory_table(rows.table, name)
     table.standard, table.undirected = True, rows.undirected
+    table.bipartite, table.warnings = rows.bipartite, rows.remarks
     if not rows.places:
         return table
     return table.adjusted(lambda batch, at: Batch(batch.frame, lambda row: rows.places[at + row]))

@@ -13,6 +13,10 @@ _SEPARATORS = {
     "comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "pipe": "|",
     "space": " ", "spaces": " ", "whitespace": " ", "\\s+": " ", "\\n": "\n",
 }  # fmt: skip
+_UNITS = {
+    "ns": "nanosecond", "us": "microsecond", "ms": "millisecond", "s": "second", "min": "minute",
+    "h": "hour", "d": "day", "w": "week", "mo": "month", "y": "year",
+}  # fmt: skip
 
 
 def flag(name: str) -> str:
@@ -61,6 +65,21 @@ def _encoding(name: str, value: Any) -> str:
     return codecs.lookup(value).name
 
 
+def _unit(name: str, value: Any) -> str:
+    text = _text(name, value).lower()
+    for unit, word in _UNITS.items():
+        if text in (unit, word, word + "s"):
+            return unit
+    raise EventlabError(f"{name} takes one of {', '.join(_UNITS)}; got {value!r}.")
+
+
+def _zone(name: str, value: Any) -> str:
+    from eventlab.events.clock import find_zone
+
+    find_zone(zone := _text(name, value))
+    return zone
+
+
 def _links(name: str, value: Any) -> int | str:
     text = str(value).strip()
     if not text.endswith("%"):
@@ -96,6 +115,14 @@ class Options:
     time_format: str | None = _option(
         "'day-first', 'month-first', or a pattern such as '%d/%m/%Y %H:%M'.", "FORMAT", layout=True
     )
+    time_unit: str | None = _option(
+        "The unit of times that are plain numbers: ns, us, ms, s, min, h, d, w, mo or y.",
+        "UNIT",
+        _unit,
+    )
+    time_zone: str | None = _option(
+        "Whose days and hours count, as in Europe/Rome or +05:30.", "ZONE", _zone
+    )
     sep: str | None = _option(
         "What separates the cells: a character, 'tab' or 'space'.", "CHAR", _separator, layout=True
     )
@@ -108,6 +135,10 @@ class Options:
         "A reader from `eventlab list readers`, or 'table' for none.", "NAME", _reader, layout=True
     )
     undirected: bool = _option("Both ends of an event act.", default=False)
+    bipartite: bool = _option(
+        "Sources and targets are two kinds of node: user 7 is not item 7.", default=False
+    )
+    nodes: Any = _option("Attributes of nodes, ids first.", "FILE", lambda _, v: v)  # noqa: RUF009
     where: tuple[str, ...] = _option(
         "Keep the rows that pass, as in 'duration > 0'. Repeats.", "TEST", _texts, default=()
     )
@@ -150,8 +181,12 @@ class Options:
 
     def given(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
-        values = {each: getattr(self, each.name) for each in fields(self)}
-        return {each.name: value for each, value in values.items() if value != each.default}
+        values = ((each, getattr(self, each.name)) for each in fields(self))
+        return {
+            each.name: value
+            for each, value in values
+            if value is not None and (each.default is None or value != each.default)
+        }
 
 
 LAYOUT_OPTIONS = tuple(each.name for each in fields(Options) if each.metadata.get("layout"))

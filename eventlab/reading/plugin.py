@@ -29,6 +29,7 @@ class TextFile:
         sep: What separates the cells; a space stands for any run of spaces and tabs.
         time: The time of all its rows, where no column holds one.
         undirected: Whether both ends of an event act.
+        bipartite: Whether sources and targets are two kinds of node.
     """
 
     path: Path
@@ -36,6 +37,7 @@ class TextFile:
     sep: str = " "
     time: Any = None
     undirected: bool = False
+    bipartite: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,12 +49,16 @@ class Rows:
         places: Where each row came from, as in "a.jsonl, line 3", for messages.
         files: Files that it was made from beside the path, so that no output replaces them.
         undirected: Whether both ends of an event act.
+        bipartite: Whether sources and targets are two kinds of node.
+        remarks: Warnings about the data. They go into results, so they must name no node.
     """
 
     table: Any
     places: Sequence[str] = ()
     files: Sequence[Path] = ()
     undirected: bool = False
+    bipartite: bool = False
+    remarks: Sequence[str] = ()
 
 
 def reader(

@@ -60,6 +60,8 @@ class Table:
     header: bool = True
     standard: bool = False
     undirected: bool = False
+    bipartite: bool = False
+    warnings: Sequence[str] = ()
     saved: dict[str, Any] | None = None
     remarks: list[str] = field(default_factory=list)
 

@@ -55,6 +55,8 @@ class Clock:
     def __init__(self, sample: pl.Series, time_format: str | None, exact: bool = False) -> None:
         self.dtype: Any = None
         self.patterns: set[str] = set()
+        #: The zones or offsets that the times carry.
+        self.zones: set[str] = set()
         self._given, self._fine = time_format, False
         self._failure = (-1, "")
         in_digits = None if exact or time_format else dates_in_digits(sample)
@@ -81,6 +83,7 @@ class Clock:
         if values.dtype == pl.Date:
             values = values.cast(pl.Datetime("us"))
         if isinstance(values.dtype, pl.Datetime):
+            self.zones |= {values.dtype.time_zone} if values.dtype.time_zone else set()
             return self._settle(values.to_physical(), pl.Datetime(values.dtype.time_unit), place)
         if values.dtype in (pl.Duration, pl.Time):
             values = values.to_physical()
@@ -139,6 +142,10 @@ class Clock:
     def _accept(self, text: pl.Series, parsed: tuple[pl.Series, Any], place: Place) -> pl.Series:
         times, in_use = parsed[0], self._readings[0]
         numbers = in_use.name in _NUMBERS
+        if any(map(has_zone, [*self.patterns, in_use.name])):
+            found = text.str.extract(r"\d:\d\d[\d:.,]*[ A-Z]*([-+]\d\d:?\d*)").unique()
+            for each in found.fill_null("+00:00").str.replace(":", ""):
+                self.zones.add(f"{each[:3]}:{each[3:] or '00'}".replace("+00:00", "UTC"))
         # Digits alone mean the same under either reading of numbers.
         rivals = self._rivals()
         if numbers and rivals and not text.str.contains(r"[.,]").any():

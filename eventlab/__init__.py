@@ -54,7 +54,7 @@ _EXPORTS = {
     "measuring": ["measure"],
     "network": ["Network"],
     "nulls": ["shuffle"],
-    "observables": ["observable"],
+    "observables": ["against_null", "observable"],
     "parameters": ["Parameter"],
     "reading": ["Reader", "Rows", "TextFile", "read", "reader"],
     "results": ["SIGNATURE", "Claim", "Result", "load"],

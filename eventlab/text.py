@@ -6,6 +6,8 @@ import unicodedata
 #: Text that a spreadsheet would run as a formula; in a CSV file, an apostrophe before it stops
 #: that. A signed number, such as a phone number, runs nothing and does not match.
 FORMULA = r"^\s*(?:[=@]|[+-][0-9]*[^0-9])"
+#: The ids that get that apostrophe. One that starts with its own gets another, so none is mistaken.
+GUARDED = f"{FORMULA}|^'"
 
 
 def printable(text: object) -> str:

@@ -13,6 +13,7 @@ import eventlab
 from eventlab import EventlabError
 from eventlab.runtime import memory
 from eventlab.runtime.files import whole_file
+from eventlab.runtime.kernels import kernel, lean_kernel
 from eventlab.runtime.threads import parallel_map, shared_property, using_threads
 
 
@@ -100,3 +101,13 @@ except KeyboardInterrupt:
 """
     done = subprocess.run([sys.executable, "-c", code], timeout=60, check=False)
     assert done.returncode == 130
+
+
+def test_a_lean_kernel_counts_no_references():
+    def allocates(length):
+        return np.zeros(length).sum()
+
+    assert kernel(allocates)(3) == 0
+    # Only without numba's runtime, which does the counting, is there no way to allocate.
+    with pytest.raises(Exception, match="NRT required but not enabled"):
+        lean_kernel(lambda length: np.zeros(length).sum())(3)

@@ -33,6 +33,8 @@ COMMANDS = tuple(
     if find_spec(f"eventlab.cli.commands.{name}")
 )
 
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
 
 def _show_version(wanted: bool) -> None:
     if wanted:
@@ -64,13 +66,22 @@ def run(arguments: list[str]) -> int:
     for command in app.registered_commands:  # Or the list of commands cuts each one's line short.
         command.short_help = (command.callback.__doc__ or "").partition("\n")[0]
     try:
-        return app(arguments or ["--help"], prog_name="eventlab", standalone_mode=False) or 0
+        status = app(arguments or ["--help"], prog_name="eventlab", standalone_mode=False)
+        sys.stdout.flush()
+        return status or 0
     except EventlabError as error:
         say(f"Error: {error}")
         return 1
     except typer.TyperException as error:
         say(f"Error: {error.format_message()}")
         return 2
+    except BrokenPipeError:
+        raise
+    except OSError as error:  # Such as a full disk behind standard output.
+        say(
+            f"Error: {': '.join(map(str, filter(None, [error.filename, error.strerror or error])))}."
+        )
+        return 1
     except MemoryError:
         say("Error: out of memory. Try fewer events, or fewer observables.")
         return 1
@@ -80,12 +91,17 @@ def main() -> NoReturn:
     _settle_in()
     try:
         status = run(sys.argv[1:])
-        sys.stdout.flush()
     except KeyboardInterrupt:
-        status = 130
+        status = _INTERRUPTED
     except BrokenPipeError:
-        status = 141
-    _leave(status)
+        status = _PIPE_CLOSED
+    if status == _INTERRUPTED:  # All is cleaned up, but a thread may be deep in a library's call.
+        sys.stderr.flush()
+        os._exit(status)
+    if status:  # Or Python would try again to flush what could not be written, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    gc.freeze()  # The last collections would walk all of numba's objects, to free nothing of use.
+    sys.exit(status)
 
 
 def _settle_in() -> None:
@@ -103,12 +119,3 @@ def _settle_in() -> None:
             signal.signal(getattr(signal, name), signal.default_int_handler)
     # Imports make many objects and no garbage; collecting as often as usual slows them by a fifth.
     gc.set_threshold(100_000)
-
-
-def _leave(status: int) -> NoReturn:
-    """Exit without waiting for interrupted threads, or for numba's slow teardown."""
-    import atexit
-
-    atexit._run_exitfuncs()
-    sys.stderr.flush()
-    os._exit(status)

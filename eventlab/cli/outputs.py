@@ -1,10 +1,11 @@
 """--json, --report and --out, for every command that gives a result."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,6 +13,7 @@ from eventlab.cli.console import say, showing_progress
 from eventlab.cli.options import bundling
 from eventlab.errors import EventlabError
 from eventlab.runtime.files import PathLike, check_output
+from eventlab.saved import PAGE, PAGE_KIND, check_folder, saved_by
 from eventlab.text import counted
 
 if TYPE_CHECKING:
@@ -28,30 +30,45 @@ _OPTIONS = {
 class Outputs:
     """Where the user wants a result to go."""
 
+    command: str
     json: str | None = None
     report: str | None = None
     out: str | None = None
 
-    def check(self, inputs: Iterable[PathLike] = ()) -> None:
-        """Refuse, before any work, a destination that cannot be written or is one of `inputs`."""
-        inputs = list(inputs)
-        for option, given in vars(self).items():
-            if given == "" or (given == "-" and option != "json"):
-                raise EventlabError(f"--{option} needs a name: --{option} {_OPTIONS[option][0]}.")
-        files = [Path(each) for each in (self.json, self.report) if each and each != "-"]
-        places = [Path(each).resolve() for each in (*files, self.out) if each]
-        if len(set(places)) < len(places):
-            raise EventlabError("--json, --report and --out each need a name of their own.")
-        if self.out:
-            from eventlab.report.folder import check_folder
+    def check(self, inputs: Iterable[PathLike] = (), others: Iterable[PathLike] = ()) -> None:
+        """Refuse, before any work, a destination that cannot be written or would cost a file.
 
+        `others` are the command's further outputs, such as a table or a store.
+        """
+        inputs = list(inputs)
+        for option in _OPTIONS:
+            if (given := getattr(self, option)) == "" or (given == "-" and option != "json"):
+                raise EventlabError(f"--{option} needs a name: --{option} {_OPTIONS[option][0]}.")
+        files = {"json": self.json != "-" and self.json, "report": self.report}
+        self._check_distinct([*filter(None, files.values()), *others])
+        if self.out:
             check_folder(Path(self.out), inputs)
-        for path in files:
-            # A file may go into the folder that --out is about to make.
-            if path.parent.exists() or not self.out or path.parent.resolve() != places[-1]:
-                check_output(path, inputs)
+        for path, kind in zip(files.values(), (saved_by(self.command), PAGE_KIND), strict=True):
+            if path and not self.will_make(Path(path).parent):
+                check_output(path, inputs, kind)
         if self.report and Path(self.report).suffix.lower() not in ("", ".html", ".htm"):
             raise EventlabError("--report writes HTML, so end its name in .html. --out gives PDFs.")
+
+    def will_make(self, folder: Path) -> bool:
+        """Whether --out is about to make this folder, so that a file may go into it."""
+        return not folder.exists() and folder.resolve() == Path(self.out or ".").resolve()
+
+    def _check_distinct(self, files: list[PathLike]) -> None:
+        places = [Path(each).resolve() for each in files if str(each) != "-"]
+        if self.out:
+            folder = Path(self.out).resolve()
+            # An export has a CSV file for each curve, called OBSERVABLE.CURVE.csv.
+            taken = ("*.*.csv", "estimates.csv", "*.pdf", "*.png", PAGE)
+            page = self.report and Path(self.report).resolve()
+            within = [each for each in places if each.parent == folder and each != page]
+            places += [folder, *(each for each in within if any(map(each.match, taken)))]
+        if len(set(places)) < len(places):
+            raise EventlabError("Each output needs a name of its own, which --out does not use.")
 
     def deliver(self, result: Reportable, threads: int | None) -> None:
         """Print the result, write the files, and name them on standard error."""
@@ -60,12 +77,15 @@ class Outputs:
         written = []
         try:
             with showing_progress():
+                # The JSON comes first, as all else can be made again from it.
+                if self.json and self.json != "-":
+                    if self.will_make(Path(self.json).parent):
+                        Path(self.json).parent.mkdir(parents=True)
+                    result.save(self.json)
+                    written.append(self.json)
                 if self.out:
                     files = result.export(self.out, threads=threads)
                     written.append(f"{counted(len(files), 'file')} in {self.out}")
-                if self.json and self.json != "-":
-                    result.save(self.json)
-                    written.append(self.json)
                 if self.report:
                     result.report(self.report, threads=threads)
                     written.append(self.report)
@@ -73,16 +93,13 @@ class Outputs:
             if self.json != "-":
                 encoding = sys.stdout.encoding or "utf-8"
                 print(str(result).encode(encoding, "replace").decode(encoding), flush=True)
-        for each in written:
-            say(f"Wrote {each}")
+            say(*(f"Wrote {each}" for each in written))
 
 
-#: Gives a command's parameter `outputs` an `Outputs`.
-takes_output_options = bundling(
-    "outputs",
-    {
+def takes_output_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give the command's parameter `outputs` an `Outputs`."""
+    options = {
         name: Annotated[str | None, typer.Option(f"--{name}", metavar=value, help=text)]
         for name, (value, text) in _OPTIONS.items()
-    },
-    Outputs,
-)
+    }
+    return bundling("outputs", options, partial(Outputs, command.__name__))(command)

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from eventlab.errors import EventlabError
-from eventlab.events.clock import DATE_UNITS
 from eventlab.events.stretch import PER_EVENT, Stretch
 from eventlab.runtime.kernels import kernel
 from eventlab.runtime.progress import spans
@@ -22,7 +21,7 @@ def stored(name: str, values: Any) -> np.ndarray:
         raise EventlabError(f"A log's {name} must be a flat array of {wanted}.")
     dtype: Any = _STORED_AS.get(name, np.float64 if kind == "f" else np.int64)
     if kind == "M":
-        dtype = array.dtype if np.datetime_data(array.dtype)[0] in DATE_UNITS else "M8[us]"
+        dtype = array.dtype if np.datetime_data(array.dtype)[0] in ("ms", "us", "ns") else "M8[us]"
     elif len(array) and not np.can_cast(array.dtype, dtype) and kind != "f":
         limits = np.iinfo(dtype)
         if array.min() < limits.min or array.max() > limits.max:
@@ -50,8 +49,12 @@ def check(log: Stretch) -> None:
     if log.bipartite:
         _check_two_modes(log)
     if (table := log.node_table) is not None:
-        if table.columns[:1] != ["id"] or table["id"].has_nulls():
-            raise EventlabError("A node table's first column must be 'id', with no empty cell.")
+        if (
+            table.columns[:1] != ["id"]
+            or table["id"].has_nulls()
+            or table["id"].dtype.to_python() is not str
+        ):
+            raise EventlabError("A node table's first column must be 'id', of text with no gaps.")
         if table["id"].n_unique() < len(table):
             raise EventlabError("A node table must list each id once.")
 

@@ -4,11 +4,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eventlab.errors import EventlabError, unknown_name
+from eventlab.report.folder import export
 from eventlab.report.pieces import document, summary
 from eventlab.report.terminal import as_text
 from eventlab.results.reportable import Reportable, Showable
-from eventlab.runtime.files import PathLike, check_output, write_text
+from eventlab.runtime.files import PathLike, check_output, write_bytes
 from eventlab.runtime.threads import using_threads
+from eventlab.saved import PAGE_KIND
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,16 +30,15 @@ def page(result: Reportable, path: PathLike, threads: int | None) -> None:
     from eventlab.report.page import as_page
     from eventlab.report.pictures import draw_all
 
-    check_output(path, result.input_files)
+    check_output(path, result.input_files, PAGE_KIND)
     whole = document(result)
     with using_threads(threads):
         drawings = draw_all(whole.panels)
-    write_text(path, as_page(whole, [each["svg"] for each in drawings]), result.input_files)
+    html = as_page(whole, [each["svg"] for each in drawings])
+    write_bytes(path, html.encode(), result.input_files, PAGE_KIND)
 
 
 def folder(result: Reportable, path: Path, threads: int | None) -> list[Path]:
-    from eventlab.report.folder import export
-
     with using_threads(threads):
         return export(result, path)
 

@@ -5,14 +5,13 @@ from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from functools import partial
 from importlib import import_module
-from pathlib import Path
 
 from eventlab.report.pieces import Panel
 from eventlab.runtime.processes import Processes
 from eventlab.runtime.progress import task
 from eventlab.runtime.threads import thread_count
 
-#: A helper starts in about the time that this many files take to draw.
+#: A helper starts in about the time that this many SVG files take. PDF and PNG take four times more.
 _FILES_FOR_A_HELPER = 30
 
 #: A figure's files, by kind: "svg", and perhaps "png" and "pdf".
@@ -25,7 +24,7 @@ def draw_all(panels: Sequence[Panel], for_print: bool = False) -> list[Drawing]:
     This process works from the first panel on, and helpers from the last back. It draws whatever
     they have not finished, so it never waits for one, and one that fails costs only time.
     """
-    files = len(panels) * (3 if for_print else 1)
+    files = len(panels) * (5 if for_print else 1)
     count = min(thread_count() - 1, files // _FILES_FOR_A_HELPER)
     helpers = Processes(count, partial(import_module, "eventlab.report.plotter"))
     with task("Drawing figures", len(panels)) as progress, ExitStack() as stack:
@@ -34,11 +33,6 @@ def draw_all(panels: Sequence[Panel], for_print: bool = False) -> list[Drawing]:
             # Not every process may have children: one of a `multiprocessing.Pool` may not.
             with suppress(Exception):
                 helpers.start()
-        font = None
-        if for_print:
-            from eventlab.report.fonts import trimmed_font
-
-            font = stack.enter_context(trimmed_font())
         drawn: dict[int, Drawing] = {}
 
         def keep(index: int, future: Future[Drawing]) -> None:
@@ -48,25 +42,21 @@ def draw_all(panels: Sequence[Panel], for_print: bool = False) -> list[Drawing]:
         if helpers.pool:
             with suppress(Exception):
                 for index in reversed(range(len(panels))):
-                    future = helpers.pool.submit(_draw, panels[index], font)
+                    future = helpers.pool.submit(_draw, panels[index], for_print)
                     future.add_done_callback(partial(keep, index))
         for index, panel in enumerate(panels):
             if index not in drawn:
-                drawn[index] = _draw(panel, font)
+                drawn[index] = _draw(panel, for_print)
             progress.advance(len(drawn) - progress.done)
     return [drawn[index] for index in range(len(panels))]
 
 
-def _draw(panel: Panel, font: Path | None) -> Drawing:
+def _draw(panel: Panel, for_print: bool) -> Drawing:
     from eventlab.report.canvas import encode, house_style, sheet
 
     with house_style():
         figure = sheet(panel)
         drawing = {"svg": encode(figure, "svg")}
-        if font:
-            from eventlab.report.fonts import set_in
-
-            drawing["png"] = encode(figure, "png")
-            set_in(figure, font)
-            drawing["pdf"] = encode(figure, "pdf")
+        if for_print:
+            drawing |= {kind: encode(figure, kind) for kind in ("png", "pdf")}
     return drawing

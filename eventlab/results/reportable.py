@@ -8,7 +8,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from eventlab.runtime.files import PathLike, write_text
+from eventlab.runtime.files import PathLike, write_bytes
+from eventlab.saved import command_of, saved_by
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -53,7 +54,8 @@ class Reportable(Showable, ABC):
 
     def save(self, path: PathLike) -> None:
         """Write the result as strict JSON."""
-        write_text(path, self.to_json(), self.input_files)
+        text = self.to_json()
+        write_bytes(path, text.encode(), self.input_files, saved_by(command_of(json.loads(text))))
 
     def report(self, path: PathLike, *, threads: int | None = None) -> None:
         """Write one self-contained HTML page: findings, tables, figures and methods."""

@@ -9,27 +9,17 @@ Rules that keep kernels quick to compile and safe to cache:
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from llvmlite import ir
 from numba.core import cgutils
-from numba.core.runtime import rtsys
 from numba.extending import intrinsic
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` on first use, free of the GIL, and cache the code where possible."""
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        compiled = numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # No folder is writable, so every run compiles.
-        return cast(Function, numba.njit(**options)(function))
-    if function.__module__.startswith("eventlab."):
-        _load_lightly(compiled)
-    return cast(Function, compiled)
+    return cast(Function, _compile(function))
 
 
 def lean_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -38,28 +28,16 @@ def lean_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     It need not count references to its arrays, where each count is an atomic instruction that
     waits for every cache miss under way; and a call does not copy the arrays' descriptions.
     """
-    compiled: Any = kernel(function)
-    # There are no options to set where NUMBA_DISABLE_JIT leaves plain functions.
-    getattr(compiled, "targetoptions", {}).update(_nrt=False, forceinline=True)
-    _load_lightly(compiled)
-    return compiled
+    # numba does not document `_nrt`, but it doubles the urn's speed. A test watches that it works.
+    return _compile(function, _nrt=False, forceinline=True)
 
 
-def _load_lightly(compiled: Any) -> None:
-    """Load cached code without first importing all that numba needs to compile.
-
-    That would take a quarter of a small log's run. The core's kernels and lean ones call only
-    numba's runtime and the C maths library; a plugin's may need more. Should numba rename these
-    internals, its own way of loading stays.
-    """
-    cache = getattr(compiled, "_cache", None)
-    if load := getattr(cache, "_load_overload", None):
-
-        def load_overload(signature: Any, context: Any) -> Any:
-            rtsys.initialize(context)
-            return load(signature, context)
-
-        compiled._cache.load_overload = load_overload
+def _compile(function: Callable[..., Any], **options: Any) -> Any:
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # No folder is writable, so every run compiles.
+        return numba.njit(**options)(function)
 
 
 def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:

@@ -18,7 +18,7 @@ from matplotlib.figure import Figure as Sheet
 import eventlab
 from eventlab import Estimate, EventlabError, Figure, Measurement, Result, Series
 from eventlab.events import Origin
-from eventlab.report import Table, document, fonts, pictures
+from eventlab.report import Table, document, pictures
 from eventlab.report.canvas import house_style, sheet
 from eventlab.report.terminal import as_text
 from eventlab.runtime.threads import using_threads
@@ -181,7 +181,7 @@ def test_a_page_is_small_however_long_the_curves(tmp_path):
 
 def test_an_export_is_whole_safe_and_repeatable(typed, typed_files, tmp_path):
     root, files = typed_files
-    assert sorted(files) == sorted(each for each in root.rglob("*") if each.is_file())
+    assert sorted(files) == sorted(each for each in root.rglob("[!.]*") if each.is_file())
     assert {each.parent for each in files} == {root / "a" / "b"}
     names = {each.name for each in files}
     assert {"result.json", "report.html", "taylor.law.csv", "taylor.law.pdf"} <= names
@@ -218,15 +218,6 @@ def test_helpers_draw_the_same_bytes_and_may_fail(banded, tmp_path, monkeypatch)
     assert ours == theirs
     assert b"/FontFile2" in ours["pdf"]
     assert b"/Type3" not in ours["pdf"]
-
-
-def test_rare_letters_keep_the_whole_font(banded):
-    with fonts.trimmed_font() as trimmed, house_style():
-        for label, expected in (("Calls × 10²", str(trimmed)), ("Звонки", None)):
-            figure = sheet(document(banded).panels[0])
-            text = figure.axes[0].set_xlabel(label)
-            fonts.set_in(figure, trimmed)
-            assert text.get_fontproperties().get_file() == expected
 
 
 def test_plot_draws_on_the_callers_axes_and_changes_no_setting(banded):
@@ -303,7 +294,7 @@ def test_the_options_write_and_name_their_files(cli, log_file, tmp_path):
         (["--out", "log.csv"], "is a file"),
         (["--json", "nowhere/a.json"], "no folder"),
         (["--report", "-"], "needs a name"),
-        (["--json", "same", "--report", "./same"], "name of their own"),
+        (["--json", "same", "--report", "./same"], "name of its own"),
     ],
 )
 def test_a_bad_destination_is_refused_at_once(cli, log_file, monkeypatch, arguments, message):

@@ -11,7 +11,6 @@ from eventlab.cli.options import Only, Seed, Settings, Threads, assignments
 from eventlab.cli.outputs import Outputs, takes_output_options
 from eventlab.cli.reading import Log, takes_reading_options
 from eventlab.defaults import NULL_REPLICAS
-from eventlab.errors import EventlabError
 from eventlab.parameters import parse_count
 from eventlab.runtime.files import PathLike
 
@@ -63,7 +62,7 @@ def measure(
         "skip": skip or (),
         "settings": assignments("--set", settings),
     }
-    tables = [path for path in (node_table, edge_table) if path]
+    tables = {name: path for name, path in (("node", node_table), ("edge", edge_table)) if path}
     # Every slip is caught before a long log is read.
     _check_outputs(outputs, tables, [log])
     make_plan(**choice)
@@ -82,22 +81,17 @@ def measure(
             result = eventlab.measure(events, seed=seed, **choice)
         say(*result.remarks[len(events.origin.remarks) :])
         outputs.deliver(result, threads)
-        if tables:
-            from eventlab.writing.tables import edge_columns, make_table, node_columns
+        for name, path in tables.items():
+            from eventlab.writing.tables import make_table
 
-            for columns, path in ((node_columns, node_table), (edge_columns, edge_table)):
-                if path:
-                    with showing_progress():
-                        make_table(columns, result, path)
-                    say(f"Wrote {path}")
+            with showing_progress():
+                _, notes = make_table(name, result, path)
+            say(f"Wrote {path}", *notes)
 
 
-def _check_outputs(outputs: Outputs, tables: list[Path], inputs: Sequence[PathLike]) -> None:
-    outputs.check(inputs)
-    for path in tables:
+def _check_outputs(outputs: Outputs, tables: dict[str, Path], inputs: Sequence[PathLike]) -> None:
+    outputs.check(inputs, tables.values())
+    for name, path in tables.items():
         from eventlab.writing.tables import check_table_path
 
-        check_table_path(path, inputs)
-    named = [Path(each).resolve() for each in (*tables, outputs.json, outputs.report) if each]
-    if len(set(named)) < len(named):
-        raise EventlabError("Each output needs a name of its own.")
+        check_table_path(name, path, inputs)

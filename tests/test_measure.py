@@ -43,7 +43,7 @@ def test_an_awkward_log_gives_values_or_reasons(name, directed):
         assert estimate.reason != "is undefined for this log", key
         if isinstance(estimate.value, float):
             assert estimate.error is not None, key
-    assert json.loads(result.to_json())["format"] == 1
+    assert json.loads(result.to_json())["format"] == 2
     assert str(result)
 
 

@@ -78,9 +78,7 @@ def run(arguments: list[str]) -> int:
     except BrokenPipeError:
         raise
     except OSError as error:  # Such as a full disk behind standard output.
-        say(
-            f"Error: {': '.join(map(str, filter(None, [error.filename, error.strerror or error])))}."
-        )
+        say(f"Error: {error.filename or 'cannot go on'}: {error.strerror or error}.")
         return 1
     except MemoryError:
         say("Error: out of memory. Try fewer events, or fewer observables.")

@@ -11,7 +11,7 @@ from eventlab.runtime.processes import Processes
 from eventlab.runtime.progress import task
 from eventlab.runtime.threads import thread_count
 
-#: A helper starts in about the time that this many SVG files take. PDF and PNG take four times more.
+#: A helper starts in about the time of this many SVG files. A PDF and a PNG cost four more.
 _FILES_FOR_A_HELPER = 30
 
 #: A figure's files, by kind: "svg", and perhaps "png" and "pdf".

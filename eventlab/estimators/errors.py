@@ -1,7 +1,12 @@
 """Standard errors."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
+from eventlab.network import Graph
+from eventlab.network.leave_one_out import Sum, covariance_of_partners
 from eventlab.results.measurement import Estimate
 
 
@@ -21,3 +26,30 @@ def mean_estimate(values: np.ndarray) -> Estimate:
 def jackknife_error(left_out: np.ndarray) -> float:
     """From the estimates made with each part of the data left out in turn."""
     return float(np.std(left_out) * np.sqrt(len(left_out) - 1))
+
+
+def node_jackknife(statistic: Callable[..., Any], *sums: Sum, graph: Graph | None = None) -> float:
+    """The standard error of a function of sums, from leaving out each node in turn.
+
+    Each of `sums` is a total, and what it loses without each node. `statistic` takes the sums, as
+    arrays. Nothing is recomputed or drawn, so the numbering of nodes changes nothing.
+
+    With `graph`, partners vary together as far as their circles coincide: the authors of one large
+    paper are one piece of evidence, not many. That never lowers the error.
+
+    >>> x, ones = np.array([1.0, 3.0]), np.ones(2)
+    >>> node_jackknife(np.divide, (x.sum(), x), (2, ones))
+    1.0
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        shift = np.asarray(statistic(*(total - loss for total, loss in sums)), float)
+    defined = np.isfinite(shift)
+    if (count := np.count_nonzero(defined)) < 2:
+        return 0.0
+    if count < len(shift):
+        shift[~defined] = shift[defined].mean()
+    shift -= shift.mean()
+    variance = np.einsum("i,i", shift, shift)
+    if graph is not None:
+        variance += max(0.0, covariance_of_partners(graph, shift))
+    return float(np.sqrt(variance * (count - 1) / count))

@@ -3,8 +3,9 @@
 import numpy as np
 
 from eventlab.estimators.bins import binned_means
-from eventlab.estimators.errors import mean_estimate
+from eventlab.estimators.errors import node_jackknife
 from eventlab.network import Network
+from eventlab.network.leave_one_out import clustering_sums
 from eventlab.observables import observable
 from eventlab.papers import UBALDI
 from eventlab.results.measurement import Estimate, Figure, Measurement, Series
@@ -18,8 +19,8 @@ FIGURE = Figure(
     series=(Series("clustering"),),
     x_label="Degree k",
     y_label="Mean clustering c(k)",
-    caption="The share of a node's pairs of partners that have met. It falls where hubs join "
-    "circles that don't know each other.",
+    caption="The share of a node's pairs of partners that have met. It tends to fall with k, "
+    "since a hub has more pairs of partners than can meet.",
 )
 
 
@@ -37,19 +38,19 @@ FIGURE = Figure(
 def clustering(network: Network) -> Measurement:
     """How often a node's partners know each other.
 
-    The average counts a node of degree 1 as 0. Transitivity is a ratio of two sums over nodes,
-    and has the standard error of such a ratio.
+    The average counts a node of degree 1 as 0. Errors are a jackknife over nodes.
     """
     graph = network.graph
-    middles = np.flatnonzero(graph.degree > 1)
-    degree, closed = graph.degree[middles], graph.triangles[middles]
-    paths = degree * (degree - 1) / 2
+    local, nodes, closed, paths = clustering_sums(graph)
+    average = Estimate(
+        graph.clustering.mean(), node_jackknife(np.divide, local, nodes, graph=graph)
+    )
     transitivity = Estimate.missing("needs a path of two steps; has none")
-    if len(middles):
-        ratio = closed.sum() / paths.sum()
-        transitivity = Estimate(ratio, np.sqrt(np.sum((closed - ratio * paths) ** 2)) / paths.sum())
-    average, triangles = mean_estimate(graph.clustering), int(closed.sum()) // 3
-    binned = binned_means(degree, graph.clustering[middles])
+    if paths[0]:
+        error = node_jackknife(np.divide, closed, paths, graph=graph)
+        transitivity = Estimate(closed[0] / paths[0], error)
+    triangles, middles = int(closed[0]) // 3, np.flatnonzero(graph.degree > 1)
+    binned = binned_means(graph.degree[middles], graph.clustering[middles])
     return Measurement(
         {"average": average, "transitivity": transitivity, "triangles": Estimate(triangles)},
         {"by_degree": {"degree": binned["x"], "clustering": binned["y"], "nodes": binned["count"]}},

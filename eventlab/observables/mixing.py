@@ -1,21 +1,27 @@
 """Whether like links to like (Li et al. 2014, Figs. 5 and 6)."""
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
+from eventlab.estimators.assortativity import assortativity_by, pearson, readings
 from eventlab.estimators.bins import binned_means, time_grid
-from eventlab.estimators.errors import jackknife_error
-from eventlab.network import Graph, Network
+from eventlab.estimators.errors import node_jackknife
+from eventlab.network import Network
+from eventlab.network.leave_one_out import degree_sums
 from eventlab.network.two_steps import walks_from
 from eventlab.observables import observable
+from eventlab.observables._chance import account, beyond_chance, side_of
 from eventlab.papers import LI
+from eventlab.results import Claim
 from eventlab.results.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.runtime.kernels import kernel
 from eventlab.runtime.progress import spans, task
 from eventlab.text import number
 
 _SPAN = 1 << 16
+_MOST_COLUMNS = 50
 
 FIGURES = (
     Figure(
@@ -27,8 +33,8 @@ FIGURES = (
         x_label="Intrinsic time t (events)",
         y_label="Assortativity r",
         y_scale="linear",
-        caption="Above 0, hubs link to hubs; below, to small nodes. The first points rest on few "
-        "edges, and are the least certain.",
+        caption="Above 0, hubs link to hubs; below, to small nodes, as unequal degrees alone can "
+        "make them. The first points rest on few edges, and are the least certain.",
     ),
     Figure(
         "mean_degree",
@@ -49,7 +55,8 @@ FIGURES = (
         series=(Series("neighbour_degree"),),
         x_label="Degree k",
         y_label="Mean degree of neighbours kₙₙ(k)",
-        caption="It rises in an assortative network, and falls in a disassortative one.",
+        caption="It rises where r > 0, and falls where r < 0. It falls by chance too, where there "
+        "are too few hubs to be each other's partners.",
     ),
 )
 
@@ -59,36 +66,90 @@ FIGURES = (
     cites=[LI],
     rests_on={"*": "graph"},
     estimates={"assortativity": "r: correlation of an edge's two degrees"},
+    claims={"mixes": "assortativity differs from what activity and degrees give"},
 )
 def mixing(network: Network) -> Measurement:
     """Whether hubs link to hubs or to small nodes.
 
     r is the Pearson correlation of the degrees at an edge's ends, each edge taken both ways.
-    Its error is a jackknife over edges, with the degrees held fixed (Newman 2003).
+    Each column of a node table gets its own r (Newman 2003). Errors are a jackknife over nodes.
     """
     graph = network.graph
     history = _history(network)
     binned = binned_means(graph.degree, walks_from(graph) / graph.degree)
     curve = {"degree": binned["x"], "neighbour_degree": binned["y"], "nodes": binned["count"]}
-    value = history["assortativity"][-1]
-    if np.isnan(value):
-        estimate = Estimate.missing(f"needs degrees that differ; all are {graph.degree[0]}")
-        findings = []
+    found = Measurement({}, figures=FIGURES)
+    if np.isnan(value := history["assortativity"][-1]):
+        reason = f"needs degrees that differ; all are {graph.degree[0]}"
+        found.estimates["assortativity"] = Estimate.missing(reason)
+        found.claims["mixes"] = Claim.undecided("targets", reason)
     else:
-        error = _error(graph)
-        estimate = Estimate(value, error)
-        if abs(value) <= 2 * error:
-            verdict = "neutral: degree says little of a partner's degree"
-        elif value > 0:
-            verdict = "assortative: hubs tend to link to hubs"
-        else:
-            verdict = "disassortative: hubs tend to link to small nodes"
-        findings = [f"{verdict} (r = {number(value)})"]
+        estimate = Estimate(value, node_jackknife(pearson, *degree_sums(graph), graph=graph))
+        claim = beyond_chance(network, _assortativity, estimate, "either")
+        found.estimates["assortativity"], found.claims["mixes"] = estimate, claim
+        found.findings.append(_headline(network, value, claim))
+    _add_attributes(network, found)
     # On a handful of edges r swings between −1 and 1, which would flatten the rest of a figure.
     drawn = history["edges"] >= min(100, graph.edges // 2)
     later = {name: history[name][drawn] for name in ("time", "assortativity")}
-    curves = {"history": history, "later_history": later, "neighbour_degree": curve}
-    return Measurement({"assortativity": estimate}, curves, findings, FIGURES)
+    found.columns = {"history": history, "later_history": later, "neighbour_degree": curve}
+    return found
+
+
+def _assortativity(network: Network) -> float:
+    graph = network.graph
+    return _correlation(graph.degree.astype(np.int32), graph.source, graph.target)
+
+
+def _headline(network: Network, value: float, claim: Claim) -> str:
+    if not claim.holds:
+        told = "" if claim.holds is None else f", as {account(network, claim)}"
+        return f"the degrees of partners have correlation r = {number(value)}{told}"
+    above = side_of(claim) == "above"
+    # Chance itself is often disassortative, and then r < 0 may still be more than it gives.
+    kind = "" if above != (value > 0) else "assortative: " if above else "disassortative: "
+    return (
+        f"{kind}hubs link to hubs {'more' if above else 'less'} than by chance "
+        f"(r = {number(value)} against {number(claim.expected)})"
+    )
+
+
+def _add_attributes(network: Network, found: Measurement) -> None:
+    """An estimate, a claim and a sentence for each way to read each column of the node table."""
+    table = network.log.attributes
+    if table is None:
+        return
+    if table.width > 1 + _MOST_COLUMNS:
+        found.notes.append(f"Only the first {_MOST_COLUMNS} columns of the node table are used.")
+    for column in table.get_columns()[1 : 1 + _MOST_COLUMNS]:
+        for suffix, numeric in readings(column).items():
+            name = column.name + suffix
+            estimate = Estimate.attempt(assortativity_by, network.graph, column, numeric)
+            claim = Claim.undecided("targets", estimate.reason)
+            if estimate.value is not None:
+                statistic = partial(_by_column, column.name, numeric)
+                claim = beyond_chance(network, statistic, estimate, "either")
+                like = f"a like {column.name}" if numeric else f"the same {column.name}"
+                found.findings.append(_likeness(network, like, estimate.value, claim))
+            found.estimates[f"assortativity_{name}"] = estimate
+            found.claims[f"mixes_by_{name}"] = claim
+
+
+def _by_column(name: str, numeric: bool, shuffled: Network) -> float:
+    assert shuffled.log.attributes is not None
+    arguments = shuffled.graph, shuffled.log.attributes[name], numeric
+    value = Estimate.attempt(partial(assortativity_by, error=False), *arguments).value
+    return np.nan if value is None else value
+
+
+def _likeness(network: Network, like: str, value: float, claim: Claim) -> str:
+    if claim.holds:
+        return (
+            f"Partners have {like} {'more' if side_of(claim) == 'above' else 'less'} often than by "
+            f"chance (r = {number(value)} against {number(claim.expected)})"
+        )
+    told = "" if claim.holds is None else f", as {account(network, claim)}"
+    return f"For partners having {like}, r = {number(value)}{told}"
 
 
 def _history(network: Network) -> Columns:
@@ -141,16 +202,3 @@ def _sum_moments(
         products += one * other
         squares += (one * one + other * other) / 2
     return products, squares
-
-
-def _error(graph: Graph) -> float:
-    degree = graph.degree.astype(np.int32)
-    mean, products, squares = _moments(degree, graph.source, graph.target)
-    without_one = []
-    for start, stop in spans(graph.edges, "Leaving out edges", _SPAN):
-        one, other = (degree.take(end[start:stop]) - mean for end in (graph.source, graph.target))
-        shift = ((one + other) / 2) ** 2 / (graph.edges - 1)
-        variance = squares - (one**2 + other**2) / 2 - shift
-        defined = variance > 1e-9 * squares
-        without_one.append((products - one * other - shift)[defined] / variance[defined])
-    return jackknife_error(np.concatenate(without_one))

@@ -1,20 +1,21 @@
 """Granovetter's weak ties: overlap against weight (Ubaldi et al. 2021, Fig. 5c-d)."""
 
-from collections.abc import Iterator
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import numpy as np
 
+from eventlab.algorithms.pruning import pruned_clustering
 from eventlab.errors import Unsupported
-from eventlab.estimators.errors import mean_estimate
+from eventlab.estimators.errors import node_jackknife
+from eventlab.estimators.tie_strength import Ranks, correlation, correlation_error, p_given_degrees
 from eventlab.network import Graph, Network
-from eventlab.network.dense import count_dense_triangles, is_dense
-from eventlab.network.triangles import tally_triangles
+from eventlab.network.leave_one_out import overlap_sum
 from eventlab.observables import observable
+from eventlab.observables._chance import account, beyond_chance, both
 from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
+from eventlab.results import Claim
 from eventlab.results.measurement import Columns, Estimate, Figure, Measurement, Series
-from eventlab.runtime.kernels import kernel
 from eventlab.text import number
 
 _MOST_WEIGHTS_DRAWN = 80
@@ -30,8 +31,9 @@ FIGURES = (
         y_label="Mean overlap",
         x_scale="linear",
         y_scale="linear",
-        caption="Overlap is the share of common neighbours among an edge's neighbours. If it rises "
-        "to the right, strong ties lie inside circles and weak ones between them.",
+        caption="Overlap is the share of common neighbours among an edge's neighbours. It rises "
+        "to the right if strong ties lie inside circles, but also if the most active nodes meet "
+        "most often. The claim strong_ties tells the two apart.",
     ),
     Figure(
         "pruning",
@@ -58,6 +60,7 @@ FIGURES = (
         "mean": "share of an edge's neighbours that are common",
         "weight_correlation": "ρ: rank correlation of an edge's weight and overlap",
     },
+    claims={"strong_ties": "overlap rises with weight, beyond what activity and degrees give"},
 )
 def overlap(
     network: Network,
@@ -66,59 +69,48 @@ def overlap(
 ) -> Measurement:
     """Whether strong ties lie inside circles of common friends.
 
-    An edge with n common neighbours has overlap n / (k_i + k_j − 2 − n).
+    An edge with n common neighbours has overlap n / (k_i + k_j − 2 − n). Errors are a jackknife
+    over nodes.
     """
     graph = network.graph
-    mean = mean_estimate(graph.overlap)
-    weights = _classes(graph.weight)
-    correlation = Estimate.attempt(_spearman, weights, _classes(graph.overlap))
-    finding = f"an edge's ends share {number(mean.value)} of their neighbours"
-    if correlation.value is not None:
-        clear = abs(correlation.value) > 2 * (correlation.error or 0)
-        trend = "more" if correlation.value > 0 else "less"
-        trend = f"{trend} on strong ties" if clear else "whatever its weight"
-        finding += f", {trend} (ρ = {correlation.value:.2f})"
+    sums = overlap_sum(graph, lambda _, overlap: overlap), (graph.edges, graph.degree)
+    mean = Estimate(graph.overlap.mean(), node_jackknife(np.divide, *sums, graph=graph))
+    weights, overlaps = Ranks.of(graph.weight), Ranks.of(graph.overlap)
+    findings = [f"an edge's ends share {number(mean.value)} of their neighbours"]
+    try:
+        value = correlation(weights, overlaps)
+    except Unsupported as reason:
+        estimate, claim = Estimate.missing(reason), Claim.undecided("targets", reason)
+    else:
+        estimate = Estimate(value, correlation_error(graph, weights, overlaps, value))
+        claim = beyond_chance(network, _correlation, estimate, "above", ("targets",))
+        if claim.holds:
+            p = p_given_degrees(graph, weights, overlaps)
+            claim = both(claim, Claim.from_p(p if value > 0 else 1, "degrees"))
+        findings[0] += f", more on strong ties (ρ = {value:.2f})" if claim.holds else ""
+        if claim.holds is None:
+            findings[0] += f"; ρ = {value:.2f} with weight"
+        elif not claim.holds:
+            findings[0] += f"; ρ = {value:.2f} with weight, no more than {account(network, claim)}"
     return Measurement(
-        {"mean": mean, "weight_correlation": correlation},
+        {"mean": mean, "weight_correlation": estimate},
         {"by_weight": _by_weight(graph, weights), "pruning": _pruning(graph, steps)},
-        [finding],
+        findings,
         FIGURES,
         per_edge={"common_neighbours": graph.census.triangles, "overlap": graph.overlap},
+        claims={"strong_ties": claim},
     )
 
 
-class _Classes(NamedTuple):
-    """Edges by their value: the distinct values in order, how many have each, and each edge's."""
-
-    value: np.ndarray
-    size: np.ndarray
-    of_edge: np.ndarray
-
-
-def _classes(values: np.ndarray) -> _Classes:
-    import polars as pl  # Edges share few values, so hashing is far quicker than sorting.
-
-    distinct = pl.Series(values).unique().sort()
-    of_edge = pl.Series(values).replace_strict(distinct, np.arange(len(distinct))).to_numpy()
-    return _Classes(distinct.to_numpy(), np.bincount(of_edge), of_edge)
+def _correlation(shuffled: Network) -> float:
+    """ρ; or 0 for a shuffle with no repeat or no triangle, whose overlap cannot rise."""
+    try:
+        return correlation(Ranks.of(shuffled.graph.weight), Ranks.of(shuffled.graph.overlap))
+    except Unsupported:
+        return 0.0
 
 
-def _spearman(weights: _Classes, overlaps: _Classes) -> Estimate:
-    """With the standard error of Bonett and Wright (2000)."""
-    one, other = _centred_ranks(weights, "weights"), _centred_ranks(overlaps, "overlaps")
-    covariance = np.sum(one * np.bincount(weights.of_edge, other[overlaps.of_edge]))
-    spread = np.sqrt(np.sum(weights.size * one**2) * np.sum(overlaps.size * other**2))
-    value, edges = np.clip(covariance / spread, -1, 1), len(weights.of_edge)
-    return Estimate(value, (1 - value**2) * np.sqrt((1 + value**2 / 2) / max(edges - 3, 1)))
-
-
-def _centred_ranks(classes: _Classes, name: str) -> np.ndarray:
-    if len(classes.value) == 1:
-        raise Unsupported(f"needs {name} that differ; all are {classes.value[0]:g}")
-    return np.cumsum(classes.size) - (classes.size + len(classes.of_edge)) / 2
-
-
-def _by_weight(graph: Graph, weights: _Classes) -> Columns:
+def _by_weight(graph: Graph, weights: Ranks) -> Columns:
     weight, edges, of_edge = weights
     sums = np.bincount(of_edge, weights=graph.overlap)
     curve = {
@@ -137,7 +129,7 @@ def _pruning(graph: Graph, steps: int) -> Columns:
     positive = graph.overlap[graph.overlap > 0]
     percentile = np.linspace(0, 100, steps if len(positive) else 0, endpoint=False)
     threshold = np.percentile(positive, percentile) if len(percentile) else percentile
-    rows = [(0.0, graph.clustering.mean()), *_pruned(graph, threshold)]
+    rows = [(0.0, graph.clustering.mean()), *pruned_clustering(graph, threshold)]
     dropped, clustering = np.array(rows).T
     return {
         "percentile": np.append(np.nan, percentile),
@@ -145,61 +137,3 @@ def _pruning(graph: Graph, steps: int) -> Columns:
         "dropped": dropped,
         "clustering": clustering,
     }
-
-
-def _pruned(graph: Graph, threshold: np.ndarray) -> list[tuple[float, float]]:
-    """The share of edges at or below each threshold, and the clustering of the rest.
-
-    An edge's level is the number of thresholds that it outlives.
-    """
-    if not (kept := graph.overlap > threshold.min(initial=np.inf)).any():
-        return [(1.0, np.nan)] * len(threshold)
-    level = np.searchsorted(threshold, graph.overlap[kept]).astype(np.int8)
-    inner = graph.with_edges(kept)
-    inner, steps = inner.with_nodes(inner.degree > 0), range(len(threshold))[::-1]
-    counted: Iterator[np.ndarray]
-    if is_dense(inner.nodes, inner.edges):
-        rest = (inner.with_edges(np.flatnonzero(level > step)) for step in steps)
-        counted = (count_dense_triangles(each.nodes, each.source, each.target) for each in rest)
-    else:
-        counted = _triangles_above(inner, level, steps, graph.triangles.max())
-    degree, rows = np.zeros(inner.nodes, np.int64), []
-    for step, triangles in zip(steps, counted, strict=True):
-        degree += inner.with_edges(np.flatnonzero(level == step + 1)).degree
-        total = np.sum(2 * triangles / np.maximum(degree * (degree - 1), 1))
-        nodes = np.count_nonzero(degree)
-        rows.append((1 - int(degree.sum()) / 2 / graph.edges, total / nodes if nodes else np.nan))
-    return rows[::-1]
-
-
-def _triangles_above(
-    graph: Graph, level: np.ndarray, steps: range, most: int
-) -> Iterator[np.ndarray]:
-    """Each node's triangles among the edges above each of the falling steps.
-
-    A triangle's level is that of its weakest edge, so one visit to the triangles serves them all.
-    """
-    starts, upper, edge = graph.upwards
-    lower = np.repeat(np.arange(graph.nodes, dtype=np.int32), np.diff(starts))
-    level_at = level.take(edge)
-    tallies = tally_triangles(
-        graph.upwards,
-        lambda: np.zeros((graph.nodes, len(steps)), np.int32 if most < 2**31 else np.int64),
-        lambda sides, tally: _add_by_level(sides, lower, upper, level_at, tally),
-    )
-    triangles = np.zeros(graph.nodes, np.int64)
-    for step in steps:
-        for tally in tallies:
-            triangles += tally[:, step]
-        yield triangles
-
-
-@kernel
-def _add_by_level(
-    sides: np.ndarray, lower: np.ndarray, upper: np.ndarray, level: np.ndarray, tally: np.ndarray
-) -> None:
-    for each in range(len(sides)):
-        one, two = np.uint32(sides[each, 0]), np.uint32(sides[each, 1])
-        last = np.uint32(min(level[one], level[two], level[np.uint32(sides[each, 2])]) - 1)
-        for corner in (lower[one], upper[one], upper[two]):
-            tally[np.uint32(corner), last] += 1

@@ -53,9 +53,7 @@ def test_drift_is_named():
 def test_clustering_matches_networkx(log):
     graph, found = graph_of(log), measure(log, "clustering")["clustering"].estimates
     local = list(nx.clustering(graph).values())
-    assert (found["average"].value, found["average"].error) == pytest.approx(
-        (np.mean(local), stats.sem(local))
-    )
+    assert found["average"].value == pytest.approx(np.mean(local))
     assert found["triangles"].value == sum(nx.triangles(graph).values()) // 3
     has_path = max(dict(graph.degree).values()) > 1
     assert found["transitivity"].value == (
@@ -106,8 +104,3 @@ def test_mixing_matches_its_definition(log):
     graph, curve = graph_of(log), found.curves["neighbour_degree"]
     expected = sum(nx.average_neighbor_degree(graph).values())
     assert (curve["neighbour_degree"] * curve["nodes"]).sum() == pytest.approx(expected)
-    ends = np.array([(graph.degree[i], graph.degree[j]) for i, j in graph.edges])
-    if len(np.unique(ends)) > 3:
-        left_out = [assortativity(np.delete(ends, each, axis=0)) for each in range(len(ends))]
-        jackknife = np.std(left_out) * np.sqrt(len(ends) - 1)
-        assert found.estimates["assortativity"].error == pytest.approx(jackknife)

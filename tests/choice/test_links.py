@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+from helpers import log_of, random_log, shared
+
+import eventlab
+from eventlab.choice import links
+from eventlab.choice.links import attachment_exponent, common_neighbour_exponent
+from eventlab.choice.logit import fit_logit
+from eventlab.choice.options import Options
+from eventlab.errors import Unsupported
+from eventlab.network import Network
+
+
+def literal(log, role, kind, common):
+    """The same logit, with every rival of every gain found from the definitions."""
+    pairs = list(zip(log.source.tolist(), log.target.tolist(), strict=True))
+    in_turn = not (log.directed or log.bipartite)
+    rows, starts, seen = [], [0], set()
+    for event, pair in enumerate(pairs):
+        link = pair if log.directed else frozenset(pair)
+        if link in seen:
+            continue
+        seen.add(link)
+        past = pairs[: event if log.group is None else np.searchsorted(log.group, log.group[event])]
+        out, into = ([set() for _ in range(log.nodes)] for _ in range(2))
+        for source, target in past:
+            out[source].add(target)
+            into[target].add(source)
+        partners = [one | other for one, other in zip(out, into, strict=True)]
+        size = [len(each) for each in {"degree": partners, "out": out, "in": into}[role]]
+        barred = set()
+        if (in_turn or role == "out") and log.group is None and past:
+            for node in past[-1]:
+                own = [node in each for each in past]
+                barred |= {node} if all(own[own.index(True) :]) else set()
+        if log.bipartite:
+            barred |= set((log.target if role == "out" else log.source).tolist())
+        turns = [pair, pair[::-1]] if in_turn else [pair[::-1] if role == "out" else pair]
+        for chooser, gainer in turns:
+            x = {}
+            for node in set(range(log.nodes)) - partners[chooser] - barred - {chooser}:
+                between = len(partners[chooser] & partners[node])
+                if size[node] and {"balance": between, "distant": not between, "all": True}[kind]:
+                    x[node] = [np.log(size[node]), np.log1p(between)][: 1 + common]
+            if gainer in x and len(x) > 1:
+                rows += [x.pop(gainer), *x.values()]
+                starts.append(len(rows))
+    return fit_logit([Options.listed(np.array(rows), np.array(starts))]).theta[-1], len(starts) - 1
+
+
+@pytest.mark.parametrize("groups", [False, True])
+@pytest.mark.parametrize("directed", [False, True])
+def test_every_exponent_equals_its_literal_twin(directed, groups):
+    log = random_log(3, 500, 90, directed=directed, groups=groups, skew=0.7)
+    network = Network(log)
+    for role in ["degree", "out", "in"] if directed else ["degree"]:
+        for kind in ("balance", "distant", "all"):
+            found = attachment_exponent(network, role, kind, start=0, least=5)
+            assert (found.value, found.choices) == pytest.approx(literal(log, role, kind, False))
+    found = common_neighbour_exponent(network, start=0)
+    assert (found.value, found.choices) == pytest.approx(literal(log, "degree", "all", True))
+
+
+def test_rivals_in_a_two_mode_log_are_of_the_gainers_mode():
+    rng = np.random.default_rng(0)
+    log = log_of(rng.integers(40, size=(300, 2)) + np.array([0, 40]), bipartite=True)
+    for role in ("degree", "out", "in"):
+        found = attachment_exponent(Network(log), role, "all", start=0)
+        assert (found.value, found.choices) == pytest.approx(literal(log, role, "all", False))
+    with pytest.raises(Unsupported, match="needs 30 gains; has 0"):
+        attachment_exponent(Network(log), "degree", "balance")
+
+
+def grown(exponent, directed, nodes=2500, each=3):
+    rng = np.random.default_rng(0)
+    degree, pairs = np.zeros(nodes), [(1, 0), (2, 1), (0, 2)]
+    degree[:3] = 2
+    for node in range(3, nodes):
+        weight = degree[:node] ** exponent
+        targets = rng.choice(node, each, replace=False, p=weight / weight.sum())
+        pairs += [(node, target) for target in targets]
+        degree[targets] += 1
+        degree[node] = each
+    return Network(log_of(pairs, directed=directed))
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("exponent", [0, 0.5, 1])
+def test_a_planted_exponent_comes_back_and_common_neighbours_are_nil(exponent, directed):
+    network = grown(exponent, directed)
+    for kind in ("balance", "distant", "all"):
+        found = attachment_exponent(network, "degree", kind, start=0.1)
+        assert abs(found.value - exponent) < 3 * found.error
+    assert found.error < 0.04
+    found = common_neighbour_exponent(network, start=0.1)
+    assert abs(found.value) < 3 * found.error
+
+
+def test_a_sample_of_the_choices_estimates_the_same(monkeypatch):
+    monkeypatch.setattr(links, "_ENTRIES", 50_000)
+    found = attachment_exponent(grown(1, True), "degree", "all")
+    assert found.sampled
+    assert 500 <= found.choices < 1500
+    assert abs(found.value - 1) < 3 * found.error
+
+
+def test_common_neighbours_match_the_reference():
+    log = eventlab.read(shared("data/CollegeMsg.txt.gz"), head=5000)
+    found = common_neighbour_exponent(Network(log), start=0)
+    assert (found.value, found.choices) == pytest.approx((-0.44962, 1360), abs=1e-4)

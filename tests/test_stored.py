@@ -24,6 +24,7 @@ def assert_whole(stored, opened):
         new = json.loads(json.dumps(opened["observables"][name]).replace('"paper_', '"'))
         assert new.pop("claims") == {}
         new["notes"] = [note for note in new["notes"] if note != UNTESTED_NOTE]
+        new["figures"] = [{key: each[key] for key in old["figures"][0]} for each in new["figures"]]
         assert new == old
 
 

@@ -18,6 +18,7 @@ class Event(NamedTuple):
     new: bool
     closed: bool
     degree: dict
+    group: int
 
 
 def replay(log):
@@ -30,7 +31,7 @@ def replay(log):
             i, j = pairs[each]
             degree = {i: len(neighbours[i]), j: len(neighbours[j])}
             closed = bool(neighbours[i] & neighbours[j])
-            events.append(Event(each + 1, i, j, j not in neighbours[i], closed, degree))
+            events.append(Event(each + 1, i, j, j not in neighbours[i], closed, degree, members[0]))
         for i, j in (pairs[each] for each in members):
             neighbours[i].add(j)
             neighbours[j].add(i)
@@ -86,21 +87,36 @@ def cohort_slopes(events, min_nodes):
 
 
 def degree_histories(events):
-    """Each node's degree after each of its own events."""
+    """Each node's degree after each of its own events. Within a group it rises evenly."""
     met, history = defaultdict(set), defaultdict(list)
-    for event in events:
-        for node, other in ((event.source, event.target), (event.target, event.source)):
-            met[node].add(other)
-            history[node].append(len(met[node]))
+    for _, members in itertools.groupby(events, key=lambda event: event.group):
+        partners = defaultdict(list)
+        for event in members:
+            partners[event.source].append(event.target)
+            partners[event.target].append(event.source)
+        for node, others in partners.items():
+            before = len(met[node])
+            met[node].update(others)
+            history[node] += np.linspace(before, len(met[node]), len(others) + 1)[1:].tolist()
     return history
 
 
-def taylor_points(events, nodes, min_nodes):
-    busy = sorted(degree_histories(events).values(), key=len, reverse=True)[:nodes]
+def taylor_points(events, nodes, min_nodes, grouped):
+    histories, entrance = degree_histories(events), {}
+    for event in events:
+        for node in (event.source, event.target):
+            entrance.setdefault(node, event.group)
+
+    def rank(node):
+        history = histories[node]
+        quarters = [round(history[math.ceil(len(history) * q / 4) - 1], 9) for q in (4, 3, 2, 1)]
+        return -len(history), entrance[node], quarters if grouped else []
+
+    busy = [histories[node] for node in sorted(histories, key=rank)[:nodes]]
     points = []
     for u in sorted({round(10 ** (j / 10)) for j in range(3, 60)}):
         sample = [history[u - 1] for history in busy if len(history) >= u]
-        if len(sample) >= min_nodes and len(set(sample)) > 1:
+        if len(sample) >= min_nodes and np.ptp(sample) > 1e-9:
             points.append((u, np.mean(sample), np.std(sample), len(sample)))
     return points
 

@@ -10,7 +10,7 @@ from eventlab import observables
 from eventlab.defaults import NULL_REPLICAS
 from eventlab.errors import EventlabError
 from eventlab.events import EventLog, Origin
-from eventlab.measuring.plan import Plan, make_plan, run_plan
+from eventlab.measuring.plan import Plan, make_plan, run_observables, run_plan
 from eventlab.network import Network
 from eventlab.observables import Observable
 from eventlab.parameters import parse_count
@@ -79,7 +79,6 @@ def measure(
         types = _link_types(log) if by is not None else {}
         network = Network(log, seed, tests_claims=not observables.is_signature(only))
         result = run_plan(plan, network)
-        result.remarks += _swamping_node(network) + (() if model else _many_ties(log))
         for name, code in types.items():
             with task(f"Measuring type {name}"):
                 result.by_type[name] = run_plan(
@@ -88,7 +87,7 @@ def measure(
         if model:
             banded = [step for step in plan if only is not None or not step[0].slow]
             for each in (result, *result.by_type.values()):
-                _add_bands(each, banded, model, replicas)
+                _add_bands(each, banded, model, replicas, named=only is not None)
     return result
 
 
@@ -113,42 +112,17 @@ def _of_type(log: EventLog, name: str, code: int) -> EventLog:
     return log.with_events(*ends, time=time, group=group, type_names=(), origin=origin)
 
 
-def _swamping_node(network: Network) -> tuple[str, ...]:
-    """Point out a node, such as a voicemail number, whose edges would decide the results."""
-    degree, edges = network.graph.degree, network.graph.edges
-    hub = int(degree.argmax())
-    runner_up = max(degree[:hub].max(initial=0), degree[hub + 1 :].max(initial=0))
-    if degree[hub] < max(20, 0.05 * edges, 2 * runner_up):
-        return ()
-    labels = network.log.labels
-    name = str(hub if labels is None else labels[hub])
-    return (
-        f"Node {name!r} alone has {percent(degree[hub] / edges)} of the edges, which can swamp the "
-        f"results. If it is not a person, leave it out with --exclude-nodes.",
-    )
-
-
-def _many_ties(log: EventLog) -> tuple[str, ...]:
-    """Point out a clock so coarse, such as one of years, that file order decides much."""
-    if log.time is None or len(log) < 100:
-        return ()
-    # Each of these events shares its time with the one a hundredth of the log later.
-    sampled = log.time[:: len(log) // 100]
-    if np.mean(sampled[1:] == sampled[:-1]) < 0.25:
-        return ()
-    return ("Long stretches share one time, so file order counts. --null ties shows how much.",)
-
-
-def _add_bands(result: Result, plan: Plan, null: Null, replicas: int) -> None:
+def _add_bands(result: Result, plan: Plan, null: Null, replicas: int, *, named: bool) -> None:
     from eventlab.measuring.bands import band
     from eventlab.nulls.models import BYTES_PER_EVENT
 
     network = result.network
     assert network is not None
+    keeps_estimates = named and network.tests_claims
 
     def draw(number: int) -> dict[str, Measurement]:
-        log = null.replica(network, number)
-        shuffled = run_plan(plan, Network(log, network.seed, tests_claims=False))
+        replica = Network(null.replica(network, number), network.seed, False, keeps_estimates)
+        shuffled = run_observables(plan, replica)
         progress.advance()
         return {name: Measurement(each.estimates, each.columns) for name, each in shuffled.items()}
 

@@ -27,12 +27,15 @@ def band(
         drawn = [each.estimates.get(key, Estimate(None)).value for each in replicas]
         if observable.aspect_of(key) in null.keeps:
             estimates[key] = NullEstimate(conserved=True, reason="the null conserves it")
+        elif not any(key in each.estimates for each in replicas):
+            reason = f"it is slow, so it gets a band only with --only {observable.name}"
+            estimates[key] = NullEstimate(reason=reason)
         else:
             estimates[key] = _place(estimate.value, np.array(drawn, float))
     columns: dict[str, Columns] = {}
     for figure in observed.figures:
         # A figure with a line for each class would be all bands; its classes differ, too.
-        if figure.by is None and figure.curve in observed.columns:
+        if figure.by is None and not figure.grid and figure.curve in observed.columns:
             found = _curve_band(figure, observed.columns[figure.curve], replicas)
             columns[figure.curve] = {**found, **columns.get(figure.curve, {})}
     return NullBand(null.name, len(replicas), estimates, columns)
@@ -65,8 +68,15 @@ def _place(value: float | None, drawn: np.ndarray) -> NullEstimate:
     return NullEstimate(mean, low, high, p=min(1.0, float(2 * (rarer_side + 1) / (len(known) + 1))))
 
 
+def _numbers(column: np.ndarray) -> np.ndarray:
+    """Dates count in seconds, whatever unit they came in."""
+    if column.dtype.kind == "M":
+        return (column - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    return np.asarray(column, float)
+
+
 def _curve_band(figure: Figure, curve: Columns, replicas: Sequence[Measurement]) -> Columns:
-    x = np.asarray(curve[figure.x], float)
+    x = _numbers(curve[figure.x])
     columns = {}
     for series in figure.series:
         if series.style != "fit" and series.curve in (None, figure.curve):
@@ -81,7 +91,7 @@ def _values_at(x: np.ndarray, figure: Figure, column: str, replica: Measurement)
     curve = replica.columns.get(figure.curve, {})
     if column not in curve:
         return np.full(len(x), np.nan)
-    own_x, own_y = np.asarray(curve[figure.x], float), np.asarray(curve[column], float)
+    own_x, own_y = _numbers(curve[figure.x]), np.asarray(curve[column], float)
     if np.array_equal(own_x, x):
         return own_y
     if figure.x_scale == "log":

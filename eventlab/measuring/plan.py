@@ -6,6 +6,7 @@ from typing import Any
 
 from eventlab import observables
 from eventlab.errors import EventlabError
+from eventlab.measuring.cautions import cautions
 from eventlab.network import Network
 from eventlab.observables import Observable
 from eventlab.results.measurement import Measurement
@@ -38,24 +39,37 @@ def make_plan(
 
 
 def run_plan(plan: Plan, network: Network) -> Result:
+    """Measure a network, and record what was measured."""
     log = network.log
     if not len(log):
         raise EventlabError(f"{log.name} has no events.")
-    measured = dict.fromkeys((observable.name for observable, _ in plan), Measurement({}))
     clock = log.clock.to_dict()
     facts: dict[str, Any] = {"events": len(log), "directed": log.directed, "clock": clock}
+    measured = run_observables(
+        plan,
+        network,
+        lambda: facts.update(fingerprint=log.fingerprint()),
+        lambda: clock.update(fingerprint=log.time_fingerprint()),
+    )
+    warnings, remarks = cautions(network)
+    record = {"source": log.name} | log.origin.record | facts
+    record["warnings"] = [*record.get("warnings", ()), *warnings]
+    remarks = log.origin.remarks + remarks
+    return Result(measured, record, network.seed, remarks=remarks, network=network)
+
+
+def run_observables(
+    plan: Plan, network: Network, *chores: Callable[[], None]
+) -> dict[str, Measurement]:
+    """Each observable's measurement. The `chores` are done beside them."""
+    measured = dict.fromkeys((observable.name for observable, _ in plan), Measurement({}))
 
     def run(observable: Observable, settings: dict[str, Any]) -> None:
         with task(f"Measuring {observable.name}"):
             measured[observable.name] = observable(network, **settings)
 
     # The slow ones start first, so that the others fill the time beside them.
-    jobs: list[Callable[[], None]] = [
-        *(partial(run, *step) for step in sorted(plan, key=lambda step: not step[0].slow)),
-        lambda: facts.update(fingerprint=log.fingerprint()),
-        lambda: clock.update(fingerprint=log.time_fingerprint()),
-    ]
-    parallel_map(lambda job: job(), jobs)
+    jobs = [partial(run, *step) for step in sorted(plan, key=lambda step: not step[0].slow)]
+    parallel_map(lambda job: job(), [*jobs, *chores])
     network.release()
-    record = {"source": log.name} | log.origin.record | facts
-    return Result(measured, record, network.seed, remarks=log.origin.remarks, network=network)
+    return measured

@@ -13,17 +13,31 @@ class OwnTime(NamedTuple):
     """All nodes' events, laid end to end: node i's u-th event is tick `origin[i] + u`.
 
     `gains[starts[i]:starts[i + 1]]` are the ticks at which node i's degree rose, so `gains` is
-    sorted, and runs parallel to the graph's adjacency.
+    sorted, and runs parallel to the graph's adjacency. In a log with groups, `rests` are the ticks
+    at which a node's share of a group is over, after a 0.
     """
 
     origin: np.ndarray
     starts: np.ndarray
     gains: np.ndarray
+    rests: np.ndarray | None
 
     def degree_after(self, nodes: np.ndarray, events: np.ndarray | int) -> np.ndarray:
-        """k_i(u): these nodes' degrees after that many of their own events, which they have."""
+        """k_i(u): these nodes' degrees after that many of their own events, which they have.
+
+        A group's events have no order, so its new partners are spread evenly over them.
+        """
+        ticks = self.origin[nodes] + events
+        if self.rests is None:
+            return self._degree_at(nodes, ticks)
+        place = np.searchsorted(self.rests, ticks)
+        begin, end = self.rests[place - 1], self.rests[place]
+        low, high = self._degree_at(nodes, begin), self._degree_at(nodes, end)
+        return low + (high - low) * (ticks - begin) / (end - begin)
+
+    def _degree_at(self, nodes: np.ndarray, ticks: np.ndarray) -> np.ndarray:
         degree = np.empty(len(nodes), np.int64)
-        _count_gains(self.starts, self.gains, nodes, self.origin[nodes] + events, degree)
+        _count_gains(self.starts, self.gains, nodes, ticks, degree)
         return degree
 
 
@@ -40,7 +54,33 @@ def own_time(network: Network) -> OwnTime:
         events = slice(start, stop)
         edge = network.edges.of_event[events]
         seen = _follow(log.source[events], log.target[events], edge, seen, state, gains)
-    return OwnTime(origin, starts, gains)
+    return OwnTime(origin, starts, gains, None if log.group is None else _rests(network, origin))
+
+
+def _rests(network: Network, origin: np.ndarray) -> np.ndarray:
+    log, resting = network.log, np.zeros(2 * network.events + 1, bool)
+    state = np.column_stack([origin, np.full(len(origin), -1)])
+    for start, stop in spans(network.events, "Following each node's groups"):
+        events = slice(start, stop)
+        _mark_rests(log.source[events], log.target[events], network.before(events), state, resting)
+    resting[-1] = True
+    return np.flatnonzero(resting)
+
+
+@kernel
+def _mark_rests(
+    source: np.ndarray,
+    target: np.ndarray,
+    group: np.ndarray,
+    state: np.ndarray,
+    resting: np.ndarray,
+) -> None:
+    # `state` has each node's tick and latest group. Its origin is the last tick of the node before.
+    for event in range(len(source)):
+        for node in (source[event], target[event]):
+            resting[state[node, 0]] |= state[node, 1] != group[event]
+            state[node, 0] += 1
+            state[node, 1] = group[event]
 
 
 @kernel

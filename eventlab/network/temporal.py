@@ -38,12 +38,14 @@ class Network:
 
     `tests_claims` is off where only the papers' statistics are wanted, and quickly: for the
     signature alone, a null's replicas and a fit's simulations. An observable then skips its tests
-    and any costly estimator beyond those, and its sentences assert nothing.
+    and any costly estimator beyond those, and its sentences assert nothing. With
+    `keeps_estimates`, it still gives every estimate.
     """
 
     log: EventLog
     seed: int = 0
     tests_claims: bool = True
+    keeps_estimates: bool = False
 
     def __post_init__(self) -> None:
         self._derived: dict[tuple[Any, ...], _Derived] = {}
@@ -51,7 +53,7 @@ class Network:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy, or one sent to another process, computes its own parts again."""
-        return Network, (self.log, self.seed, self.tests_claims)
+        return Network, (self.log, self.seed, self.tests_claims, self.keeps_estimates)
 
     @property
     def events(self) -> int:
@@ -60,6 +62,11 @@ class Network:
     @property
     def nodes(self) -> int:
         return self.log.nodes
+
+    @property
+    def wants_every_estimate(self) -> bool:
+        """Whether to run the costly estimators that stand beside the papers' own."""
+        return self.tests_claims or self.keeps_estimates
 
     def rng(self, purpose: str, replica: int = 0) -> np.random.Generator:
         """Random numbers fixed by the seed, a name and a number, whatever else runs or ran."""

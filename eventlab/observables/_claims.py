@@ -37,7 +37,8 @@ def against_null(
 
     Args:
         network: The log's network.
-        null: "targets", "times", "rewire" or "ties".
+        null: "targets", "times", or another null model. Here "targets" deals within short
+            stretches and keeps groups whole, so that neither growth nor groups count as a finding.
         statistic: A number from a network, about normal under the null. Where a log has none, it
             gives None or NaN, or raises `Unsupported`.
         side: Where the claim says that the log lies.

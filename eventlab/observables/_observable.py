@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from eventlab.errors import Unsupported
 from eventlab.parameters import Declaration, declarations, resolve
 from eventlab.results.claim import Claim
+from eventlab.results.curves import as_column
 from eventlab.results.measurement import Estimate, Measurement
 
 if TYPE_CHECKING:
@@ -58,6 +59,10 @@ class Observable:
             measurement.claims = dict.fromkeys(self.claims, Claim.undecided("", reason))
         if not network.tests_claims:
             measurement.claims = {}
+        measurement.columns = {
+            name: {key: as_column(values) for key, values in curve.items()}
+            for name, curve in measurement.columns.items()
+        }
         measurement.settings = settings
         return measurement
 

@@ -2,6 +2,7 @@
 
 from eventlab import nulls
 from eventlab.network import Network
+from eventlab.observables._dealing import deal_partners
 from eventlab.runtime.memory import available_bytes
 
 #: About what a replica holds for each event, once its graph and triangles are known.
@@ -22,4 +23,8 @@ def _room(network: Network) -> int:
 
 
 def _draw(network: Network, null: str, number: int) -> Network:
-    return Network(nulls.find(null).replica(network, number), network.seed, tests_claims=False)
+    if null == "targets":
+        log = deal_partners(network, network.rng("dealing", number))
+    else:
+        log = nulls.find(null).replica(network, number)
+    return Network(log, network.seed, tests_claims=False)

@@ -1,81 +1,38 @@
 """How the chance of a new partner falls with degree (Ubaldi et al. 2021, Figs. 1d-f and 5a)."""
 
+from collections import Counter
+from itertools import pairwise
 from typing import Annotated
 
 import numpy as np
 
 from eventlab.errors import Unsupported
 from eventlab.estimators.bins import log_bin
+from eventlab.estimators.memory import Histories, fit_memory
 from eventlab.estimators.strengthening import SCALE_BOUNDS, Trials, fit_strengthening
 from eventlab.network import Network
-from eventlab.observables import observable
+from eventlab.network.trials import count_by_degree
+from eventlab.observables import against_null, observable
+from eventlab.observables._strengthening_figures import FIGURES, curves
 from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
-from eventlab.results.measurement import Columns, Figure, Measurement, Series
-from eventlab.runtime.kernels import kernel, prefetch
-from eventlab.runtime.progress import spans
-from eventlab.text import counted, number
+from eventlab.results import Claim, Estimate, Measurement
+from eventlab.text import counted, number, percent
 
-#: Drawing every class would hide the pattern, and bloat a result.
-_CLASSES_DRAWN = 40
-
-FIGURES = (
-    Figure(
-        "classes",
-        "Chance of a new partner, by class",
-        curve="classes",
-        x="scaled_degree",
-        series=(Series("p"), Series("p_fit", "(1 + k/c)^−β", "fit", "average")),
-        x_label="Rescaled degree k / c",
-        y_label="Chance p of a new partner",
-        by="nodes",
-        by_label="Nodes in the class",
-        caption="A class is the nodes of like entrance and final degree; the busiest classes are "
-        "shown. If the law holds, all fall on the line once degree is divided by the class's c.",
-    ),
-    Figure(
-        "collapse",
-        "Chance of a new partner, with β scaled out",
-        curve="classes",
-        x="scaled_degree",
-        series=(Series("root"), Series("root_fit", "1 / (1 + k/c)", "fit", "average")),
-        x_label="Rescaled degree k / c",
-        y_label="p to the power 1/β",
-        by="nodes",
-        by_label="Nodes in the class",
-        caption="The same points, raised to 1/β so that every log has the same line. A small β "
-        "magnifies their scatter.",
-    ),
-    Figure(
-        "average",
-        "Chance of a new partner, over all classes",
-        curve="average",
-        x="scaled_degree",
-        series=(Series("p"), Series("p_fit", "(1 + k/c)^−β", "fit")),
-        x_label="Rescaled degree k / c",
-        y_label="Chance p of a new partner",
-        caption="All classes pooled. The slope at the right is −β: the steeper it is, the more "
-        "well-connected nodes keep to their old partners.",
-    ),
-    Figure(
-        "scales",
-        "Strengthening constants",
-        curve="scales",
-        x="scale",
-        series=(Series("share", style="steps"),),
-        x_label="Strengthening constant c",
-        y_label="Share of classes",
-        y_scale="linear",
-        caption="c is the degree at which a class starts to prefer old partners. The two end bins "
-        "hold the classes whose c lies on a bound.",
-    ),
-)
+#: For speed, a node's degrees are pooled in log bins of this base. That moves β by about 0.001.
+_POOLING = 1.15
+#: Fewer nodes cannot show how c varies between them.
+_LEAST_NODES = 10
 
 
 @observable(
     position=60,
     cites=[UBALDI],
-    estimates={"paper_exponent": "β: the chance of a new partner falls as k^−β"},
+    estimates={
+        "exponent": "β: the chance of a new partner goes as (1 + k/c)^−β",
+        "paper_exponent": "β by the paper's classes of final degree, which lower it",
+    },
+    claims={"memory": "nodes return to old partners more than their activity explains"},
 )
 def strengthening(
     network: Network,
@@ -85,37 +42,138 @@ def strengthening(
     min_degrees: Annotated[int, Parameter("distinct degrees needed in a class", at_least=2)] = 5,
     min_classes: Annotated[int, Parameter("classes needed", at_least=1)] = 3,
     min_repeats: Annotated[int, Parameter("events on old edges needed", at_least=1)] = 30,
+    max_nodes: Annotated[int, Parameter("nodes beyond which β is of a sample", 100)] = 100_000,
 ) -> Measurement:
-    """How the chance that a node's next contact is new falls with its degree.
+    """How the chance that a node's next contact is new goes with its degree.
 
-    Fits p(k) = (1 + k/c)^(−β) by maximum likelihood, with a c for each class of entrance and
-    final degree. A class counts only degrees that all its nodes pass.
+    Fits p(k) = (1 + k/c)^(−β) by maximum likelihood. For `exponent`, each node has its own c,
+    which is integrated out. For `paper_exponent`, each class of entrance and final degree has one.
     """
-    trials, nodes = count_trials(network, cohort_base, degree_base, min_degrees)
-    if len(nodes) < min_classes:
-        raise Unsupported(
-            f"needs {min_classes} classes of nodes that act at {min_degrees} degrees; "
-            f"has {len(nodes)}"
+    measurement = Measurement({})
+    estimates = measurement.estimates
+    if network.wants_every_estimate:
+        estimates["exponent"] = Estimate.attempt(
+            _exponent, network, min_degrees, min_repeats, max_nodes
         )
-    if (repeats := int(trials.old.sum())) < min_repeats:
-        raise Unsupported(f"needs {min_repeats} events on old edges; has {repeats}")
-    peak, scale = fit_strengthening(trials)
-    bounded = int(np.isin(scale, SCALE_BOUNDS).sum())
-    findings = [
-        f"the chance of a new partner falls with degree as (1 + k/c)^−{number(peak.value)}",
-        f"c is fitted for {counted(len(nodes), 'class', 'classes')}; {bounded} lie on a bound",
-    ]
-    curves = _curves(trials, nodes, peak.value, scale)
-    return Measurement(
-        {"paper_exponent": peak.estimate}, curves, findings, FIGURES, peak.notes("β")
+        if (acting := np.count_nonzero(network.activity)) > max_nodes:
+            measurement.notes.append(
+                f"β is of a sample of {max_nodes:,} of the {acting:,} nodes that act, and its "
+                "error is the sample's. Raise strengthening.max_nodes to take them all."
+            )
+    try:
+        trials, nodes = count_trials(network, cohort_base, degree_base, min_degrees)
+        if len(nodes) < min_classes:
+            raise Unsupported(
+                f"needs {min_classes} classes of nodes that act at {min_degrees} degrees; "
+                f"has {len(nodes)}"
+            )
+        _require_repeats(trials, min_repeats)
+    except Unsupported as reason:
+        estimates["paper_exponent"] = Estimate.missing(reason)
+    else:
+        peak, scale = fit_strengthening(trials)
+        estimates["paper_exponent"] = peak.estimate
+        measurement.columns, measurement.figures = curves(trials, nodes, peak.value, scale), FIGURES
+        measurement.notes += peak.notes("the paper's β")
+        measurement.findings.append(
+            f"the paper's fit of (1 + k/c)^−β to the chance of a new partner gives β = "
+            f"{number(peak.value)}, over {counted(len(nodes), 'class', 'classes')}; "
+            f"{np.isin(scale, SCALE_BOUNDS).sum()} have their c on a bound"
+        )
+    memory = measurement.claims["memory"] = against_null(network, "targets", repeat_share)
+    if memory.holds is not None:
+        measurement.findings[:0] = _findings(memory, estimates["exponent"])
+    return measurement
+
+
+def repeat_share(network: Network) -> float:
+    """The share of events that are not their edge's first."""
+    if network.log.group is None:
+        return 1 - network.graph.edges / network.events
+    # A group may hold an edge both ways, which is no return.
+    met = network.edges.first.take(network.edges.of_event)
+    return float(np.mean(met < network.before(slice(None))))
+
+
+def _findings(memory: Claim, exponent: Estimate) -> list[str]:
+    law = "" if exponent.value is None else f" (β = {number(exponent.value)})"
+    shares = (
+        f"{percent(memory.observed or 0)} of events repeat an edge, against "
+        f"{percent(memory.expected or 0)} if those active at the time met at random"
     )
+    if memory.holds:
+        return [f"nodes return to old partners more than by chance{law}", shares]
+    return [
+        f"nodes repeat partners no more than activity and a finite crowd would give{law}",
+        shares,
+    ]
+
+
+def _require_repeats(trials: Trials, least: int, nodes: np.ndarray | int = 1) -> None:
+    by_class = np.add.reduceat(trials.old, trials.starts[:-1])
+    if (repeats := int(np.sum(by_class * nodes))) < least:
+        raise Unsupported(f"needs {least} events on old edges; has {repeats}")
+
+
+def _exponent(network: Network, min_degrees: int, min_repeats: int, max_nodes: int) -> Estimate:
+    histories = count_histories(network, max_nodes)
+    trials = histories.trials
+    varied = int(histories.nodes[np.diff(trials.starts) > 1].sum())
+    if varied < _LEAST_NODES:
+        raise Unsupported(f"needs {_LEAST_NODES} nodes that act at 2 degrees; has {varied}")
+    if (degrees := len(np.unique(trials.degree))) < min_degrees:
+        raise Unsupported(f"needs events at {min_degrees} degrees; has {degrees}")
+    _require_repeats(trials, min_repeats, histories.nodes)
+    if not trials.new.any():
+        raise Unsupported("needs a node that turns to a stranger once it has a partner")
+    return fit_memory(histories)
+
+
+def count_histories(network: Network, max_nodes: int) -> Histories:
+    """Each acting node's events by its degree. Nodes that are alike in all of that count once."""
+    rng, final = network.rng("strengthening"), network.graph.degree
+    nodes = np.flatnonzero(network.activity)
+    if len(nodes) > max_nodes:
+        nodes = np.sort(rng.choice(nodes, max_nodes, replace=False))
+    # Nodes outside the sample share the first rows, which are then passed over.
+    cells, shared = final[nodes] + 1, final.max() + 1
+    origin = np.zeros(network.nodes, np.int64)
+    origin[nodes] = shared + np.cumsum(cells) - cells
+    counts = count_by_degree(network, origin, shared + cells.sum())
+    used = shared + np.flatnonzero(counts[shared:].any(axis=1))
+    owner = np.searchsorted(origin[nodes], used, "right") - 1
+    degree = used - origin[nodes[owner]]
+    owner, degree, (old, new) = owner[degree > 0], degree[degree > 0], counts[used[degree > 0]].T
+
+    pool = np.cumsum(np.diff(owner << 16 | log_bin(degree, _POOLING), prepend=-1) != 0) - 1
+    events, new, logs = (
+        np.bincount(pool, each) for each in (old + new, new, (old + new) * np.log(degree))
+    )
+    owner = owner[np.searchsorted(pool, np.arange(len(events)))]
+    return _merge_alike(owner, np.exp(logs / events), new, events - new, network.activity[nodes])
+
+
+def _merge_alike(
+    owner: np.ndarray, degree: np.ndarray, new: np.ndarray, old: np.ndarray, activity: np.ndarray
+) -> Histories:
+    """Most nodes have one of a few short histories."""
+    starts = np.flatnonzero(np.diff(owner, prepend=-1, append=-1))
+    rows = np.column_stack([activity[owner], degree, new, old])
+    raw, width = rows.tobytes(), rows.itemsize * rows.shape[1]
+    alike = Counter(raw[begin:end] for begin, end in pairwise((starts * width).tolist()))
+    # In sorted order, the sums do not depend on how nodes are numbered.
+    kept = sorted(alike)
+    starts = np.cumsum([0, *(len(each) // width for each in kept)])
+    activity, *columns = np.frombuffer(b"".join(kept)).reshape(-1, 4).T.copy()
+    nodes = np.array([alike[each] for each in kept], float)
+    return Histories(Trials(starts, *columns), np.log(activity[starts[:-1]]), nodes)
 
 
 def count_trials(
     network: Network, cohort_base: float, degree_base: float, min_degrees: int
 ) -> tuple[Trials, np.ndarray]:
     """The events by class and degree, and each kept class's number of nodes."""
-    log, edges, final = network.log, network.edges, network.graph.degree
+    final = network.graph.degree
     degree_bin = log_bin(np.arange(1, final.max() + 1), degree_base)
     bins = degree_bin[-1] + 1
     class_of = log_bin(network.entrance, cohort_base) * bins + degree_bin[final - 1]
@@ -125,13 +183,7 @@ def count_trials(
     largest = np.searchsorted(degree_bin, np.arange(len(nodes)) % bins, "right")
     cells = np.where(nodes > 0, largest + 1, 0)
     origin = np.cumsum(cells) - cells
-    cell_of = origin[class_of]
-    counts = np.zeros((cells.sum(), 2), np.int64)
-    known = 0
-    for start, stop in spans(network.events, "Counting new partners"):
-        before = network.before(slice(start, stop))
-        ends = log.source, log.target
-        known = _count(*ends, *edges[:4], start, before, log.directed, known, cell_of, counts)
+    counts = count_by_degree(network, origin[class_of], cells.sum())
 
     owner = np.repeat(np.arange(len(nodes)), cells)
     degree = np.arange(len(counts)) - origin[owner]
@@ -143,77 +195,3 @@ def count_trials(
     starts = np.concatenate([[0], np.cumsum(sizes[kept])])
     columns = degree[used], counts[used, 1], counts[used, 0]
     return Trials(starts, *(each.astype(float) for each in columns)), nodes[kept]
-
-
-@kernel
-def _count(
-    source: np.ndarray,
-    target: np.ndarray,
-    edge_of: np.ndarray,
-    first: np.ndarray,
-    one_end: np.ndarray,
-    other_end: np.ndarray,
-    start: int,
-    before: np.ndarray,
-    directed: bool,
-    known: int,
-    cell_of: np.ndarray,
-    counts: np.ndarray,
-) -> int:
-    for event in range(start, start + len(before)):
-        ahead = min(event + 16, len(source) - 1)
-        prefetch(cell_of, source[ahead])
-        prefetch(cell_of, target[ahead])
-        # Degrees lag behind: they take in an edge only once its group is over.
-        while known < len(first) and first[known] < before[event - start]:
-            cell_of[one_end[known]] += 1
-            cell_of[other_end[known]] += 1
-            known += 1
-        new = 1 if edge_of[event] >= known else 0
-        counts[cell_of[source[event]], new] += 1
-        if not directed:
-            counts[cell_of[target[event]], new] += 1
-    return known
-
-
-def _curves(
-    trials: Trials, nodes: np.ndarray, exponent: float, scale: np.ndarray
-) -> dict[str, Columns]:
-    owner = np.repeat(np.arange(len(nodes)), np.diff(trials.starts))
-    events, log_x = trials.new + trials.old, np.log(trials.degree / scale[owner])
-
-    def pooled(
-        chosen: np.ndarray | slice, key: np.ndarray
-    ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        total, new, x = (
-            np.bincount(key, weights=each[chosen]) for each in (events, trials.new, events * log_x)
-        )
-        keys = np.flatnonzero(total)
-        p = new[keys] / total[keys]
-        x = np.exp(x[keys] / total[keys])
-        count = total[keys].astype(np.int64)
-        return keys, {"scaled_degree": x, "p": p, "root": p ** (1 / exponent), "events": count}
-
-    _, average = pooled(slice(None), (2 * (log_x - log_x.min())).astype(int))
-    # A bin that expects only a few new partners is noise, and would look like a misfit.
-    expected = average["events"] * (1 + average["scaled_degree"]) ** -exponent
-    firm = expected >= min(max(20, expected.sum() / 1000), np.median(expected))
-    average = {name: column[firm] for name, column in average.items()}
-    average["root_fit"] = 1 / (1 + average["scaled_degree"])
-    average["p_fit"] = average["root_fit"] ** exponent
-
-    busiest = np.argsort(-np.bincount(owner, weights=events), kind="stable")[:_CLASSES_DRAWN]
-    drawn = np.isin(owner, busiest)
-    keys, classes = pooled(drawn, owner[drawn] * 64 + log_bin(trials.degree[drawn], 1.5))
-
-    half_decade = np.rint(2 * np.log10(scale / SCALE_BOUNDS[0])).astype(int)
-    counts = np.bincount(half_decade, minlength=17)
-    return {
-        "classes": {"class": keys // 64, "nodes": nodes[keys // 64]} | classes,
-        "average": average,
-        "scales": {
-            "scale": np.geomspace(*SCALE_BOUNDS, len(counts)),
-            "classes": counts,
-            "share": counts / len(scale),
-        },
-    }

@@ -60,10 +60,7 @@ def taylor(
     degree after u of its own events. The error is a jackknife over nodes, since all points share
     the same ones.
     """
-    strength = network.graph.strength
-    least = np.partition(strength, -min(nodes, len(strength)))[-min(nodes, len(strength))]
-    busy = np.flatnonzero(strength >= least)
-    busy = busy[np.argsort(-strength[busy], kind="stable")][:nodes]
+    strength, busy = network.graph.strength, _busiest(network, nodes)
     steps = range(3, int(10 * math.log10(strength.max())) + 3)
     clock = network.derive(own_time)
     # The busiest come first, so each sample is the beginning of the one before.
@@ -71,7 +68,7 @@ def taylor(
         events: clock.degree_after(busy[strength[busy] >= events], events)
         for events in sorted({round(10 ** (step / 10)) for step in steps})
     }
-    samples = {u: k for u, k in samples.items() if len(k) >= min_nodes and np.ptp(k) > 0}
+    samples = {u: k for u, k in samples.items() if len(k) >= min_nodes and np.ptp(k) > 1e-9}
     if len(samples) < 3:
         if (enough := np.count_nonzero(strength[busy] >= 4)) < min_nodes:
             raise Unsupported(f"needs {min_nodes} nodes with 4 events; has {enough}")
@@ -94,6 +91,19 @@ def taylor(
         [f"the spread of busy nodes' degrees grows as their mean^{number(line.slope)}"],
         FIGURES,
     )
+
+
+def _busiest(network: Network, count: int) -> np.ndarray:
+    """The nodes with the most events, in falling order. Of equals, the earlier comes first."""
+    strength = network.graph.strength
+    least = np.partition(strength, -min(count, len(strength)))[-min(count, len(strength))]
+    busy = np.flatnonzero(strength >= least)
+    keys = [network.before(network.entrance[busy] - 1), -strength[busy]]
+    if network.log.group is not None:
+        # Those who enter in one group are numbered as it lists them, so their histories decide.
+        clock, events = network.derive(own_time), strength[busy]
+        keys[:0] = [clock.degree_after(busy, -(-events * part // 4)) for part in range(1, 5)]
+    return busy[np.lexsort(keys)][:count]
 
 
 def _moments(samples: list[np.ndarray]) -> np.ndarray:

@@ -63,7 +63,8 @@ def verdict(name: str, claim: Claim, asserts: str | None = None) -> Prose:
 
 def band_name(null: NullBand) -> str:
     """Too few replicas cannot make a band that a further one leaves only one time in 20."""
-    return f"“{null.name}” null, {'95%' if null.replicas >= NULL_REPLICAS else 'range'}"
+    within = f" within {null.within}" if null.within else ""
+    return f"“{null.name}” null{within}, {'95%' if null.replicas >= NULL_REPLICAS else 'range'}"
 
 
 @cache

@@ -1,21 +1,16 @@
 """What one observable gives: estimates, curves, findings, and figures described as data."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
-
 from eventlab.errors import Unsupported
 from eventlab.results.claim import Claim
+from eventlab.results.curves import Columns, curves_from_json, curves_to_json, date_columns, plain
 from eventlab.results.reportable import Showable
 
 if TYPE_CHECKING:
     import pandas as pd
-
-#: A curve: named columns of equal length. NaN marks a point that has no value.
-Columns = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -73,7 +68,8 @@ class Series:
 class Figure:
     """How to draw a curve. `caption` says in a sentence or two how to read it.
 
-    With `by`, each value of that column gets its own shade, on a scale called `by_label`.
+    With `by`, each value of that column gets its own shade, on a scale called `by_label`. An x
+    column of dates gets a calendar axis.
     """
 
     name: str
@@ -88,6 +84,11 @@ class Figure:
     y_scale: Literal["linear", "log"] = "log"
     by: str | None = None
     by_label: str = ""
+    #: A column of text that names each x, such as weekdays. The x column stays numeric.
+    labels: str | None = None
+    #: Draw the first series as a table of shaded cells: a label's last word is its column, and
+    #: the rest its row.
+    grid: bool = False
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Figure:
@@ -122,6 +123,8 @@ class NullBand:
     replicas: int
     estimates: dict[str, NullEstimate]
     columns: dict[str, Columns]
+    #: The column of the node table within whose classes the null shuffled.
+    within: str | None = None
 
 
 @dataclass(eq=False)
@@ -170,29 +173,32 @@ class Measurement(Showable):
         data = {
             "estimates": {name: each.to_dict() for name, each in self.estimates.items()},
             "claims": {name: each.to_dict() for name, each in self.claims.items()},
-            "curves": plain(self.columns),
+            "curves": curves_to_json(self.columns),
             "settings": self.settings,
             "notes": self.notes,
             "findings": self.findings,
             "figures": [plain(asdict(figure)) for figure in self.figures],
         }
+        if dates := date_columns(self.columns):
+            data["dates"] = dates
         if self.null:
             data["null"] = {
                 "name": self.null.name,
                 "replicas": self.null.replicas,
                 "estimates": {name: asdict(each) for name, each in self.null.estimates.items()},
-                "curves": plain(self.null.columns),
-            }
+                "curves": curves_to_json(self.null.columns),
+            } | ({"within": self.null.within} if self.null.within else {})
         return data
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Measurement:
         if null := data.get("null"):
             estimates = {name: NullEstimate(**each) for name, each in null["estimates"].items()}
-            null = NullBand(null["name"], null["replicas"], estimates, _arrays(null["curves"]))
+            bands = curves_from_json(null["curves"], {})
+            null = NullBand(null["name"], null["replicas"], estimates, bands, null.get("within"))
         return cls(
             estimates={name: Estimate(**each) for name, each in data["estimates"].items()},
-            columns=_arrays(data["curves"]),
+            columns=curves_from_json(data["curves"], data.get("dates", {})),
             findings=list(data.get("findings", ())),
             figures=[Figure.from_dict(each) for each in data.get("figures", ())],
             notes=list(data["notes"]),
@@ -200,30 +206,3 @@ class Measurement(Showable):
             null=null,
             claims={name: Claim(**each) for name, each in data.get("claims", {}).items()},
         )
-
-
-def plain(value: Any) -> Any:
-    """`value` in the types of strict JSON: NaN and infinities become None.
-
-    >>> plain({"k": np.array([1.0, np.nan])})
-    {'k': [1.0, None]}
-    """
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, Mapping):
-        return {key: plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(each) for each in value]
-    return value
-
-
-def _arrays(curves: Mapping[str, Columns]) -> dict[str, Columns]:
-    return {
-        name: {
-            key: np.array([math.nan if each is None else each for each in values])
-            for key, values in curve.items()
-        }
-        for name, curve in curves.items()
-    }

@@ -62,7 +62,7 @@ def test_degree_grows_as_the_root_of_age_under_linear_attachment():
 
 @given(logs(50))
 def test_taylor_matches_its_twin(log):
-    points = twins.taylor_points(twins.replay(log), nodes=12, min_nodes=4)
+    points = twins.taylor_points(twins.replay(log), 12, 4, grouped=log.group is not None)
     found = one(log, "taylor", nodes=12, min_nodes=4)
     if len(points) < 3 or len({mean for _, mean, _, _ in points}) == 1:
         assert found.estimates["exponent"].reason

@@ -18,6 +18,10 @@ def test_real_log(cli, name, case):
     )
     assert status == 0, err
     measured = json.loads(out)["observables"]
+    if "--members" in case["options"]:
+        # These two are given for a paper's pairs in the order of its authors.
+        options = *case["options"], "--ungrouped", "--only", "taylor,node_heaps", "--json", "-"
+        measured |= json.loads(cli("measure", shared(f"data/{name}"), *options)[1])["observables"]
     for key, expected in case["values"].items():
         observable, estimate = name_from_format_1(key).split(".")
         found = measured[observable]["estimates"][estimate]

@@ -10,7 +10,8 @@ from eventlab import observables
 from eventlab.defaults import NULL_REPLICAS
 from eventlab.errors import EventlabError
 from eventlab.events import EventLog, Origin
-from eventlab.measuring.plan import Plan, make_plan, run_observables, run_plan
+from eventlab.measuring.plan import Plan, make_plan, run_observables
+from eventlab.measuring.run import run_plan
 from eventlab.network import Network
 from eventlab.observables import Observable
 from eventlab.parameters import parse_count

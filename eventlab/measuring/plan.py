@@ -6,11 +6,9 @@ from typing import Any
 
 from eventlab import observables
 from eventlab.errors import EventlabError
-from eventlab.measuring.cautions import cautions
 from eventlab.network import Network
 from eventlab.observables import Observable
 from eventlab.results.measurement import Measurement
-from eventlab.results.result import Result
 from eventlab.runtime.progress import task
 from eventlab.runtime.threads import parallel_map
 
@@ -36,26 +34,6 @@ def make_plan(
             raise EventlabError(f"{key} is set, but {name} is not measured. Add it to --only.")
         given[name][setting] = value
     return [(each, each.resolve(given[each.name])) for each in chosen]
-
-
-def run_plan(plan: Plan, network: Network) -> Result:
-    """Measure a network, and record what was measured."""
-    log = network.log
-    if not len(log):
-        raise EventlabError(f"{log.name} has no events.")
-    clock = log.clock.to_dict()
-    facts: dict[str, Any] = {"events": len(log), "directed": log.directed, "clock": clock}
-    measured = run_observables(
-        plan,
-        network,
-        lambda: facts.update(fingerprint=log.fingerprint()),
-        lambda: clock.update(fingerprint=log.time_fingerprint()),
-    )
-    warnings, remarks = cautions(network)
-    record = {"source": log.name} | log.origin.record | facts
-    record["warnings"] = [*record.get("warnings", ()), *warnings]
-    remarks = log.origin.remarks + remarks
-    return Result(measured, record, network.seed, remarks=remarks, network=network)
 
 
 def run_observables(

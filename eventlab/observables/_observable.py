@@ -55,8 +55,10 @@ class Observable:
                 raise Unsupported("needs triangles, which a two-mode log cannot have")
             measurement = self.function(network, **settings)
         except Unsupported as reason:
-            measurement = Measurement(dict.fromkeys(self.estimates, Estimate.missing(reason)))
-            measurement.claims = dict.fromkeys(self.claims, Claim.undecided("", reason))
+            measurement = Measurement(
+                dict.fromkeys(_named(self.estimates), Estimate.missing(reason))
+            )
+            measurement.claims = dict.fromkeys(_named(self.claims), Claim.undecided("", reason))
         if not network.tests_claims:
             measurement.claims = {}
         measurement.columns = {
@@ -65,6 +67,10 @@ class Observable:
         }
         measurement.settings = settings
         return measurement
+
+
+def _named(declared: Iterable[str]) -> list[str]:
+    return [name for name in declared if "*" not in name]
 
 
 def observable(
@@ -83,7 +89,8 @@ def observable(
     reason.
 
     Args:
-        estimates: Each estimate's name, and a few words that say what it is.
+        estimates: Each estimate's name, and a few words that say what it is. Names that depend on
+            the log can be declared by a pattern with a `*`.
         position: Where it stands in tables and reports; lower comes first.
         slow: Whether null models leave it out unless it is named.
         cites: The works that a report of it should list.

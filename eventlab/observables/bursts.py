@@ -1,19 +1,20 @@
 """Whether nodes make their new edges steadily or in bursts."""
 
 import math
+from functools import partial
 from typing import Annotated
 
 import numpy as np
 
 from eventlab.estimators.bins import binned_means
 from eventlab.estimators.densities import log_binned_density
-from eventlab.estimators.errors import mean_estimate, standard_error
+from eventlab.estimators.errors import mean_estimate
 from eventlab.network import Network
-from eventlab.network.novelty import ZERO_POWER, shuffled_crowding, trace_novelty
-from eventlab.observables import observable
+from eventlab.network.novelty import ZERO_POWER, Novelty, shuffled_crowding, trace_novelty
+from eventlab.observables import against_null, observable
 from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
-from eventlab.results.measurement import Columns, Estimate, Figure, Measurement, Series
+from eventlab.results import Claim, Columns, Estimate, Figure, Measurement, Series
 from eventlab.text import number, percent
 
 _ENTROPY_FIGURE = Figure(
@@ -36,6 +37,7 @@ _ENTROPY_FIGURE = Figure(
         "shuffled_entropy": "the same, with each node's events in random order",
         "burstiness": "(sd − mean)/(sd + mean) of the gaps between a node's new edges",
     },
+    claims={"bursty": "new edges bunch more than in a random order of the events"},
     position=150,
     cites=[UBALDI],
 )
@@ -50,12 +52,8 @@ def bursts(
     """
     novelty = trace_novelty(network)
     used = network.graph.degree >= least_degree
-    degree, events = network.graph.degree[used], network.graph.strength[used]
-    count = novelty.new_events[used]
-    entropy, shuffled = (
-        (np.log(count) - crowding / count) / np.log(degree)
-        for crowding in (novelty.crowding[used], shuffled_crowding(events, count, degree))
-    )
+    degree = network.graph.degree[used]
+    entropy, shuffled = _entropies(network, novelty, used)
     spaced = used & (novelty.new_events > 2)
     mean = novelty.gap_sum[spaced] / (novelty.new_events[spaced] - 1)
     variance = novelty.gap_squares[spaced] / (novelty.new_events[spaced] - 1) - mean**2
@@ -69,7 +67,11 @@ def bursts(
         }
     )
     if not used.any():
+        result.claims["bursty"] = Claim.undecided("times", result.estimates["entropy"].reason)
         return result
+    excess = partial(_excess, least_degree=least_degree)
+    bursty = against_null(network, "times", excess, "below", observed=np.mean(entropy - shuffled))
+    result.claims["bursty"] = bursty
     points = binned_means(degree, entropy)
     result.columns["entropy"] = {
         "degree": points["x"],
@@ -87,10 +89,8 @@ def bursts(
         if counts[0]:
             zero = percent(counts[0] / counts.sum())
             result.notes.append(f"In {unit}, {zero} of gaps are 0; their curve leaves those out.")
-    if network.log.group is not None:
-        result.notes.append("A group's new edges come at once, which is itself a burst.")
     result.figures = figures
-    result.findings = _findings(result.estimates, entropy - shuffled)
+    result.findings = _findings(result.estimates, bursty)
     return result
 
 
@@ -100,18 +100,36 @@ def _mean(values: np.ndarray, least_degree: int) -> Estimate:
     return mean_estimate(values)
 
 
-def _findings(estimates: dict[str, Estimate], excess: np.ndarray) -> list[str]:
-    if len(excess) == 1:
-        verdict = "of one node allow no verdict"
-    elif abs(excess.mean()) <= 2 * standard_error(excess) + 1e-9:
-        verdict = "are spread much as by chance"
-    else:
-        verdict = "come in bursts" if excess.mean() < 0 else "are spread more evenly than by chance"
+def _entropies(network: Network, novelty: Novelty, used: np.ndarray) -> list[np.ndarray]:
+    """These nodes' entropies, and the mean of each over every order of the node's events."""
+    degree, events = network.graph.degree[used], network.graph.strength[used]
+    count = novelty.new_events[used]
+    return [
+        (np.log(count) - crowding / count) / np.log(degree)
+        for crowding in (novelty.crowding[used], shuffled_crowding(events, count, degree))
+    ]
+
+
+def _excess(network: Network, least_degree: int) -> float:
+    used = network.graph.degree >= least_degree
+    entropy, shuffled = _entropies(network, trace_novelty(network), used)
+    return float(np.mean(entropy - shuffled))
+
+
+def _findings(estimates: dict[str, Estimate], bursty: Claim) -> list[str]:
     entropy, shuffled, burstiness = (each.value for each in estimates.values())
-    findings = [f"New edges {verdict}: entropy {number(entropy)}, and {number(shuffled)} shuffled"]
+    findings = [f"new edges are spread over a node's events with entropy {number(entropy)}"]
+    if bursty.expected is not None and shuffled is not None:
+        verdict = "come in bursts" if bursty.holds else "are no burstier than by chance"
+        findings = [
+            f"new edges {verdict}: entropy {number(entropy)}, and "
+            f"{number(shuffled + bursty.expected)} with the times shuffled",
+            f"shuffling each node's events alone gives {number(shuffled)}, but that forgets that "
+            "an edge's new event is always its first",
+        ]
     if burstiness is not None:
         findings.append(
-            f"The gaps between a node's new edges have burstiness {number(burstiness)}, on a scale "
+            f"the gaps between a node's new edges have burstiness {number(burstiness)}, on a scale "
             "from −1 (all equal) to 1. Short histories and few repeated contacts both lower it"
         )
     return findings

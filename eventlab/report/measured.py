@@ -11,6 +11,7 @@ from eventlab.report.tables import (
     band_name,
     capital,
     declared,
+    described,
     listed,
     meaning,
     sentence,
@@ -31,6 +32,14 @@ _TYPES_SHOWN, _TYPES_DRAWN = 12, 5
 
 @summary.register
 def _summary(result: Result) -> list[Block]:
+    return [*_findings(result), *warnings(result)]
+
+
+def warnings(result: Result) -> list[Block]:
+    return [f"Warning: {sentence(each)}" for each in result.input.get("warnings", ())]
+
+
+def _findings(result: Result) -> list[Block]:
     if len(result) > _FEW:
         blocks: list[Block] = [headlines(result), *_against_null(result)]
         first = [f"{name}.{next(iter(each.estimates), '')}" for name, each in result.items()]
@@ -97,7 +106,9 @@ def verdicts(observable: str, measurement: Measurement) -> list[Block]:
     """A sentence for each claim."""
     found = declared(observable)
     meanings = found.claims if found else {}
-    return [verdict(name, each, meanings.get(name)) for name, each in measurement.claims.items()]
+    return [
+        verdict(name, each, described(meanings, name)) for name, each in measurement.claims.items()
+    ]
 
 
 def estimates_table(observable: str, measurement: Measurement, caption: str = "") -> Table:
@@ -210,7 +221,7 @@ def _document(result: Result) -> Document:
             curves |= curve_tables(each, f"type.{label}.")
     return Document(
         f"Measurements of {result.name}",
-        [headlines(result), *_against_null(result)],
+        [headlines(result), *warnings(result), *_against_null(result)],
         sections,
         methods({result.name: result}),
         citations([result]),

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -34,7 +35,7 @@ def shown(estimate: Estimate | None) -> str:
     return f"{value:z,.{decimals}f} ± {error:,.{decimals}f}{LIMITS[estimate.limit]}"
 
 
-def verdict(name: str, claim: Claim, asserts: str | None = None) -> Prose:
+def verdict(name: str, claim: Claim, asserts: str = "") -> Prose:
     """A claim in words.
 
     >>> from eventlab import Claim
@@ -82,7 +83,13 @@ def meaning(name: str) -> str:
     """A few words for an estimate such as "closure.old_open", where its observable gives any."""
     observable, _, estimate = name.partition(".")
     found = declared(observable)
-    return Prose(found.estimates.get(estimate, "") if found else "")
+    return Prose(described(found.estimates, estimate) if found else "")
+
+
+def described(meanings: Mapping[str, str], name: str) -> str:
+    """The meaning of a name, which may be declared by a pattern such as "assortativity_*"."""
+    matches = (each for pattern, each in meanings.items() if fnmatchcase(name, pattern))
+    return meanings.get(name) or next(matches, "")
 
 
 def side_by_side(

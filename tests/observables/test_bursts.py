@@ -9,6 +9,8 @@ from hypothesis import given
 from scipy import stats
 
 import eventlab
+from eventlab.network import novelty
+from eventlab.runtime.progress import spans
 
 
 def measure(log):
@@ -65,9 +67,11 @@ def test_planted_rhythms_are_told_apart():
     steady = measure(stars(lambda hub: np.repeat(range(10), 10 + hub)))
     assert steady.estimates["entropy"].value == pytest.approx(1)
     assert steady.estimates["burstiness"].value == -1
-    assert "more evenly" in steady.findings[0]
+    assert steady.claims["bursty"].holds is False
+    assert "no burstier" in steady.findings[0]
     at_once = measure(stars(lambda hub: np.tile(range(10), 10 + hub)))
     assert at_once.estimates["entropy"].value == pytest.approx(0, abs=1e-12)
+    assert at_once.claims["bursty"].holds
     assert "in bursts" in at_once.findings[0]
 
 
@@ -88,3 +92,12 @@ def test_dates_give_gaps_in_seconds():
     )
     for name, column in measure(log).columns["clock_gaps"].items():
         assert measure(dated).columns["clock_gaps"][name] == pytest.approx(column)
+
+
+@pytest.mark.parametrize("groups", [False, True])
+@pytest.mark.parametrize("size", [1, 7])
+def test_cutting_the_log_into_spans_changes_nothing(monkeypatch, groups, size):
+    network = eventlab.Network(random_log(0, 400, 40, groups=groups))
+    whole = novelty.trace_novelty(network)
+    monkeypatch.setattr(novelty, "spans", lambda count, name, _: spans(count, name, size))
+    np.testing.assert_equal(novelty.trace_novelty(network), whole)

@@ -1,13 +1,18 @@
 import itertools
+from collections import Counter, defaultdict
+from unittest import mock
 
 import numpy as np
 import pytest
 import twins
 from helpers import logs
 from hypothesis import assume, given, settings
+from scipy import stats
 
 import eventlab
+from eventlab.estimators.memory import likelihood
 from eventlab.estimators.strengthening import Trials, fit_strengthening
+from eventlab.observables import strengthening
 from eventlab.observables.strengthening import count_trials
 
 
@@ -54,3 +59,59 @@ def test_no_strengthening_gives_only_a_limit():
     peak, _ = fit_strengthening(trials)
     assert peak.limit == "at most"
     assert "only a limit" in peak.notes("β")[0]
+
+
+def slow_likelihood(log, beta, mean, slope, spread):
+    """Every event as a trial, and each node's z integrated on a fine grid."""
+    trials, activity = defaultdict(list), Counter()
+    for event in twins.replay(log):
+        for node in (event.source,) if log.directed else (event.source, event.target):
+            activity[node] += 1
+            if event.degree[node]:
+                trials[node].append((event.degree[node], event.new))
+    z, total = np.linspace(-8, 8, 801)[:, None], 0
+    for node, rows in trials.items():
+        k, new = np.array(rows).T
+        p = (1 + k / np.exp(mean + slope * np.log(activity[node]) + spread * z)) ** -beta
+        chance = np.where(new, p, 1 - p).prod(axis=1)
+        total += np.log(np.trapezoid(chance * stats.norm.pdf(z[:, 0]), z[:, 0]))
+    return total
+
+
+@settings(max_examples=10)
+@given(logs(100, 300))
+def test_the_integrated_likelihood_matches_its_twin(log):
+    with mock.patch.object(strengthening, "_POOLING", 1.001):
+        histories = strengthening.count_histories(eventlab.Network(log), 1000)
+    surface, at = likelihood(histories), np.array([np.log(0.7), 0.2, 0.3, 0.8])
+    assert surface(*at).value == pytest.approx(slow_likelihood(log, 0.7, *at[1:]), abs=0.01)
+
+    def derivative(of):
+        return np.array([of(at + step) - of(at - step) for step in 1e-3 * np.eye(4)]) / 2e-3
+
+    def gradient(at):
+        return histories.nodes @ surface(*at).scores
+
+    assert gradient(at) == pytest.approx(derivative(lambda at: surface(*at).value), abs=0.05)
+    assert surface(*at).hessian == pytest.approx(derivative(gradient), rel=0.01, abs=0.1)
+
+
+def test_a_planted_beta_comes_back_where_the_papers_falls_short():
+    log = eventlab.generate("activity-driven", beta=2, nodes=50_000, events=500_000)
+    found = eventlab.measure(log, "strengthening")["strengthening"]
+    exponent, paper = found.estimates.values()
+    assert abs(exponent.value - 2) < 3 * exponent.error < 0.15
+    assert paper.value < 1.7
+    assert found.claims["memory"].holds
+
+
+def test_a_sample_of_nodes_gives_the_same_beta_with_a_larger_error():
+    log = eventlab.generate("activity-driven", beta=1, nodes=5000, events=50_000)
+    whole, sampled = (
+        eventlab.measure(log, "strengthening", settings={"strengthening.max_nodes": most})
+        for most in (5000, 1000)
+    )
+    one, other = (each.estimate("strengthening.exponent") for each in (whole, sampled))
+    assert other.error > one.error
+    assert other.value == pytest.approx(one.value, abs=3 * other.error)
+    assert "sample" in sampled["strengthening"].notes[0]

@@ -1,0 +1,190 @@
+"""Claims: the test against a null, the null itself, and what must not sway a verdict."""
+
+import json
+from collections import Counter
+from dataclasses import replace
+from datetime import UTC, date, datetime
+
+import numpy as np
+import pandas as pd
+import planted_graphs
+import pytest
+from helpers import log_of, logs, random_log
+from hypothesis import given
+from scipy import stats
+
+import eventlab
+from eventlab import SIGNATURE, Estimate, Figure, Measurement, Network, Series, observable
+from eventlab.measuring.ties import ties_matter
+from eventlab.observables import _dealing, _replicas, against_null
+from eventlab.runtime import progress
+
+
+@observable(estimates={"edges": "pairs that met"}, claims={"few": "few pairs meet"})
+def sparing(network):
+    claim = against_null(network, "targets", lambda each: each.graph.edges, "below")
+    return Measurement({"edges": Estimate(network.graph.edges)}, claims={"few": claim})
+
+
+def test_a_plugin_claims_and_its_verdict_is_saved_and_shown(tmp_path):
+    result = eventlab.measure(planted_graphs.repeats(np.random.default_rng(0), 2000), [sparing])
+    saved = result.to_dict()["observables"]["sparing"]["claims"]["few"]
+    assert (saved["holds"], saved["against"], saved["replicas"]) == (True, "targets", 4)
+    assert saved["p"] < 0.001
+    assert "holds; p < 0.001 against 4 replicas" in " ".join(str(result).split())
+    result.save(tmp_path / "result.json")
+    assert eventlab.load(tmp_path / "result.json").claims == result.claims
+
+
+@pytest.mark.parametrize("side", ["above", "either"])
+@pytest.mark.parametrize("events", [100, 10**6])
+@pytest.mark.parametrize("draw", ["normal", "exponential"])
+def test_stopping_early_keeps_the_level(monkeypatch, side, events, draw):
+    monkeypatch.setattr(_replicas, "replica", lambda *_: None)
+    rng, network = np.random.default_rng(0), Network(range(events))
+    statistic = getattr(rng, draw)
+    held = [against_null(network, "times", lambda _: statistic(), side).holds for _ in range(600)]
+    # Only a long log is judged by t alone, and its statistics are close to normal.
+    assert 0.02 < np.mean(held) < (0.15 if (events, draw) == (10**6, "exponential") else 0.075)
+
+
+def test_a_statistic_that_the_log_lacks_decides_nothing():
+    claim = against_null(Network(random_log(0, 100, 20)), "times", lambda _: np.nan)
+    assert (claim.holds, claim.p) == (None, None)
+    assert claim.reason
+
+
+def test_keeping_replicas_changes_no_verdict(monkeypatch):
+    log, only = random_log(0, 1000, 100), [sparing, "strengthening", "bursts"]
+    kept = eventlab.measure(log, only, threads=3)
+    monkeypatch.setattr(_replicas, "_MOST_BYTES", 0)
+    assert eventlab.measure(log, only, threads=1).to_json() == kept.to_json()
+
+
+def test_the_signature_tests_nothing_and_agrees_with_a_whole_measurement(monkeypatch):
+    log = random_log(0, 3000, 300)
+    log = replace(log, time=log.time // 200)
+    whole = eventlab.measure(log, [term.partition(".")[0] for term in SIGNATURE])
+    monkeypatch.setattr(_replicas, "replica", None)
+    quick = eventlab.measure(log, "signature")
+    assert not quick.claims
+    assert "strengthening.exponent" in whole.estimates.keys() - quick.estimates.keys()
+    assert [quick.estimate(each) for each in SIGNATURE] == [
+        whole.estimate(each) for each in SIGNATURE
+    ]
+    assert "return" not in " ".join(quick["strengthening"].findings)
+
+
+def members(log):
+    """The ids in each group."""
+    table = log.to_pandas().assign(group=range(len(log)) if log.group is None else log.group)
+    return [{*rows.source, *rows.target} for _, rows in table.groupby("group")]
+
+
+@given(logs(20))
+def test_dealing_keeps_each_nodes_groups_and_each_groups_size(log):
+    dealt = _dealing.deal_partners(Network(log), np.random.default_rng(0))
+    assert [len(each) for each in members(dealt)] == [len(each) for each in members(log)]
+    first_stretch = [Counter(x for each in members(one)[:16] for x in each) for one in (log, dealt)]
+    assert first_stretch[0] == first_stretch[1]
+    if log.directed and log.group is None:
+        assert dealt.to_polars()["source"].equals(log.to_polars()["source"])
+
+
+def test_dealing_favours_no_seating():
+    network, rng = Network(log_of([(0, 1), (1, 2), (2, 3), (3, 0)])), np.random.default_rng(0)
+    dealt = [_dealing.deal_partners(network, rng) for _ in range(450)]
+    seen = Counter(tuple(each.labels.to_numpy()[each.target]) for each in dealt)
+    assert len(seen) == 9  # The derangements of four.
+    assert stats.chisquare(list(seen.values())).pvalue > 0.001
+
+
+def test_dealing_cuts_no_group_between_spans(monkeypatch):
+    log = random_log(0, 500, 60, groups=True)
+    monkeypatch.setattr(_dealing, "spans", lambda count, name, _: progress.spans(count, name, 7))
+    dealt = _dealing.deal_partners(Network(log), np.random.default_rng(0))
+    assert [len(each) for each in members(dealt)] == [len(each) for each in members(log)]
+
+
+@pytest.mark.parametrize("directed", [True, False])
+def test_the_order_of_authors_changes_nothing(directed):
+    log = random_log(0, 4000, 600, groups=True, directed=directed, skew=0.5)
+    order = np.lexsort((np.random.default_rng(0).random(len(log)), log.group))
+    other = log.with_events(log.source[order], log.target[order], time=log.time, group=log.group)
+    only, settings = "taylor,node_heaps,strengthening,bursts", {"taylor.nodes": 200}
+    one, two = (eventlab.measure(each, only, settings=settings) for each in (log, other))
+    for name in (
+        "taylor.exponent",
+        "node_heaps.median",
+        "strengthening.exponent",
+        "bursts.entropy",
+    ):
+        assert one.estimate(name).value == pytest.approx(two.estimate(name).value, abs=1e-6)
+
+
+def sorted_within_years(log, years=3):
+    """The log as a yearly table would list it, with each node's new partners first."""
+    year, edges = np.arange(len(log)) * years // len(log), Network(log).edges
+    order = np.lexsort((edges.first[edges.of_event] != np.arange(len(log)), year))
+    return log.with_events(log.source[order], log.target[order], time=year)
+
+
+def test_the_order_of_ties_is_in_the_error_and_makes_no_claim():
+    true = planted_graphs.crowded(np.random.default_rng(0), 4000)
+    listed = sorted_within_years(true)
+    untimed = eventlab.measure(listed.with_events(listed.source, listed.target), "bursts")
+    assert untimed.claims["bursts.bursty"].holds
+
+    result = eventlab.measure(listed, "bursts")
+    assert result.claims["bursts.bursty"].holds is None
+    assert "come in bursts" not in str(result)
+    entropy, right = (
+        each.estimate("bursts.entropy") for each in (result, eventlab.measure(true, "bursts"))
+    )
+    assert (
+        5 * untimed.estimate("bursts.entropy").error
+        < abs(entropy.value - right.value)
+        < 2 * entropy.error
+    )
+    assert "order of the rows" in result.input["warnings"][0]
+
+
+@pytest.mark.parametrize(("run", "matter"), [(1, False), (3, False), (12, True), (5000, True)])
+def test_only_long_runs_of_ties_matter(monkeypatch, run, matter):
+    log = planted_graphs.uniform(np.random.default_rng(0), 20_000)
+    monkeypatch.setattr("eventlab.measuring.ties.spans", lambda *a: progress.spans(*a, 7))
+    runs = np.arange(len(log)) // run
+    assert ties_matter(log.with_events(log.source, log.target, time=runs)) == matter
+    assert not ties_matter(log.with_events(log.source, log.target, time=runs, group=runs))
+
+
+def test_a_warning_is_saved_and_names_no_node():
+    result = eventlab.measure({"source": range(50), "target": ["voicemail"] * 50}, "summary")
+    assert "swamp" in result.to_dict()["input"]["warnings"][0]
+    assert "Warning: One node" in str(result)
+    assert "voicemail" in result.remarks[-1]
+    assert "voicemail" not in result.to_json() + str(result)
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        np.array(["2021-03-01", "2021-03-02"], "M8[ns]"),
+        [date(2021, 3, 1), date(2021, 3, 2)],
+        [datetime(2021, 3, 1, tzinfo=UTC), datetime(2021, 3, 2, tzinfo=UTC)],
+        pd.date_range("2021-03-01 01:00", periods=2, tz="Europe/Paris"),
+    ],
+)
+def test_a_curve_of_dates_saves_loads_and_draws(days, tmp_path):
+    @observable(estimates={})
+    def daily(network):
+        figure = Figure("daily", "Daily", "daily", "day", (Series("n"),), "day", "events")
+        return Measurement({}, {"daily": {"day": days, "n": [1, network.events]}}, figures=[figure])
+
+    result = eventlab.measure(random_log(0, 50, 9), [daily], null="times", replicas=2)
+    result.save(tmp_path / "result.json")
+    assert "2021-03-01" in json.dumps(result.to_dict()["observables"])
+    loaded = eventlab.load(tmp_path / "result.json")["daily"]
+    assert (loaded.columns["daily"]["day"] == np.array(["2021-03-01", "2021-03-02"], "M8")).all()
+    assert loaded.null.columns["daily"]["n_low"].tolist() == [1, 50]
+    assert loaded.plot().has_data()

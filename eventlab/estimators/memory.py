@@ -83,7 +83,7 @@ def likelihood(histories: Histories) -> Callable[..., Surface]:
     """The `Surface` as a function of log β, m, s and σ."""
     trials, log_activity, nodes = histories
     points, weights = hermegauss(_POINTS)
-    log_weights = np.log(weights / math.sqrt(2 * math.pi)) + points**2 / 2
+    rule = points, np.log(weights / math.sqrt(2 * math.pi)) + points**2 / 2
     jobs, likeliest = cut_into_blocks(trials.starts, _JOB), np.zeros(len(nodes))
 
     @lru_cache(4)
@@ -93,8 +93,7 @@ def likelihood(histories: Histories) -> Callable[..., Surface]:
         moments = np.zeros((len(nodes), 10))
 
         def integrate(job: tuple[int, int]) -> None:
-            arguments = exponent, centre, spread, points, log_weights, likeliest, moments
-            _integrate(*trials, *job, *arguments)
+            _integrate(*trials, *job, exponent, centre, spread, *rule, likeliest, moments)
 
         parallel_map(integrate, jobs)
         # The kernel differentiates by log β, a node's centre and σ; m and s both act by the centre.

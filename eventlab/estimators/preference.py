@@ -7,7 +7,9 @@ import numpy as np
 
 from eventlab.errors import Unsupported
 from eventlab.estimators.bins import log_bin
+from eventlab.estimators.errors import jackknife_error
 from eventlab.estimators.likelihood import Peak, maximise
+from eventlab.results import Estimate
 
 #: Sizes are pooled in log bins of this base for drawing, never for fitting.
 BASE = 1.5
@@ -59,6 +61,26 @@ def fit_preference(windows: Sequence[Window], least_gains: int, bound: float = 5
         )
 
     return maximise(profile, np.linspace(-bound, bound, 5).tolist())
+
+
+def preference_estimate(windows: Sequence[Window], peak: Peak) -> Estimate:
+    """The peak, with the larger of its own error and that from the scatter between windows.
+
+    Gains are not independent: a hub's come in runs, and a group's at once.
+    """
+    scores, information = [], []
+    for size, candidates, gains in windows:
+        if gains.any():
+            log_size, weight = np.log(size), candidates * size**peak.value
+            centred = log_size - np.average(log_size, weights=weight)
+            scores.append(np.sum(gains * centred))
+            information.append(gains.sum() * np.average(centred**2, weights=weight))
+    rest = np.sum(information) - np.array(information)
+    if peak.limit or not (rest > 0).all():
+        return peak.estimate
+    # One Newton step gives the exponent without each window.
+    error = jackknife_error(np.array(scores) / rest)
+    return Estimate(peak.value, max(error, (peak.high - peak.low) / 2))
 
 
 def sum_by_bin(size: np.ndarray, values: np.ndarray, bins: int) -> np.ndarray:

@@ -47,7 +47,8 @@ def run_observables(
             measured[observable.name] = observable(network, **settings)
 
     # The slow ones start first, so that the others fill the time beside them.
-    jobs = [partial(run, *step) for step in sorted(plan, key=lambda step: not step[0].slow)]
-    parallel_map(lambda job: job(), [*jobs, *chores])
+    ordered = sorted(plan, key=lambda step: not step[0].slow)
+    jobs: list[Callable[[], None]] = [*(partial(run, *step) for step in ordered), *chores]
+    parallel_map(lambda job: job(), jobs)
     network.release()
     return measured

@@ -44,7 +44,8 @@ def kernels(role: str, one_window: Mapping[str, float]) -> list[Figure]:
             x_label=f"{size.capitalize()} k",
             y_label="Relative rate of links Π(k)",
             caption=f"How the rate at which links {verb} grows with {size}. A slope of 0 is "
-            "indifference, and 1 is linear preferential attachment.",
+            "indifference, and 1 is linear. This is the paper's kernel, in which every node is a "
+            "rival: a hub has more second neighbours, so balance links look steep in any log.",
         ),
         Figure(
             f"{role}_sum",

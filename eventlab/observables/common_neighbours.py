@@ -1,18 +1,31 @@
 """How the chance of a link grows with common neighbours (Li et al. 2014, Fig. 1c)."""
 
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Annotated
 
 import numpy as np
 
+from eventlab.choice.links import LinkEffect, common_neighbour_exponent
+from eventlab.errors import Unsupported
 from eventlab.estimators.bins import share_of
-from eventlab.estimators.preference import Bins, Window, fit_preference, kernel_curve, window_starts
+from eventlab.estimators.preference import (
+    Bins,
+    Window,
+    fit_preference,
+    kernel_curve,
+    preference_estimate,
+    window_starts,
+)
 from eventlab.network import Graph, Network
 from eventlab.network.two_steps import count_common_neighbours, count_second_neighbours, walks_from
-from eventlab.observables import observable
+from eventlab.observables import against_null, observable
 from eventlab.papers import LI
 from eventlab.parameters import Parameter
-from eventlab.results.measurement import Figure, Measurement, Series
+from eventlab.results import Claim, Estimate, Figure, Measurement, Series
 from eventlab.runtime.threads import parallel_map
 from eventlab.text import number
 
@@ -24,8 +37,8 @@ FIGURE = Figure(
     series=(Series("kernel"), Series("fit", "fitted power law", "fit")),
     x_label="Common neighbours n",
     y_label="Relative chance of a link Π(n)",
-    caption="A slope of 1 means that each common neighbour adds the same chance, as a two-step "
-    "random walk would.",
+    caption="The paper's kernel. A two-step random walk gives a slope of 1, but so can unequal "
+    "activity alone, since busy nodes have more common neighbours.",
 )
 
 
@@ -33,21 +46,82 @@ FIGURE = Figure(
     position=110,
     cites=[LI],
     needs_triangles=True,
-    estimates={"paper_exponent": "a link's chance grows as common neighbours^this"},
+    estimates={
+        "exponent": "at like degree, a link's chance goes as (1 + common neighbours)^this",
+        "paper_exponent": "the paper's: it goes as common neighbours^this, whatever the degrees",
+    },
+    claims={"closure": "common neighbours make a link likelier than degrees explain"},
 )
 def common_neighbours(
     network: Network,
     *,
     start: Annotated[float, Parameter("share of the edges to pass over", 0, below=1)] = 0.5,
-    windows: Annotated[int, Parameter("windows in the rest", 1, 1000)] = 5,
+    windows: Annotated[int, Parameter("the paper's windows in the rest", 1, 1000)] = 5,
     max_paths: Annotated[int, Parameter("two-step paths to count exactly", 1)] = 50_000_000,
     min_gains: Annotated[int, Parameter("links needed", at_least=1)] = 30,
 ) -> Measurement:
-    """How the chance that two nodes link grows with their common neighbours.
+    """How the chance that two nodes link goes with their common neighbours.
 
-    In each window, C(n) unlinked pairs start with n ≥ 1 common neighbours, and A(n) of them link.
-    The exponent is that of `attachment`, with pairs for nodes and n for size.
+    `exponent` is the coefficient of log(1 + n), beside log degree, in a conditional logit over the
+    nodes that a source has not met. The paper's sets the pairs with n ≥ 1 against each other, in
+    windows, and leaves degree out.
     """
+    try:
+        measurement = _measure_kernel(network, start, windows, max_paths, min_gains)
+    except Unsupported as reason:
+        measurement = Measurement({"paper_exponent": Estimate.missing(reason)})
+    if not network.wants_every_estimate:
+        return measurement
+    fit = partial(common_neighbour_exponent, start=start, least=min_gains)
+    try:
+        effect = fit(network)
+    except Unsupported as reason:
+        exponent, closure = Estimate.missing(reason), Claim.undecided("targets", reason)
+    else:
+        exponent, closure = Estimate(effect.value, effect.error), _closure(network, effect, fit)
+        measurement.findings = _findings(effect, closure)
+    measurement.estimates = {"exponent": exponent} | measurement.estimates
+    measurement.claims["closure"] = closure
+    return measurement
+
+
+def _closure(network: Network, effect: LinkEffect, fit: Callable[[Network], LinkEffect]) -> Claim:
+    """The exponent must be above 0, and above what activity gives beyond the reach of log degree.
+
+    A replica has other numbers of links, so each exponent is counted in its own errors.
+    """
+    from scipy.special import stdtr
+
+    def score(effect: LinkEffect) -> float:
+        return effect.value / effect.error
+
+    above_zero = Claim.from_p(stdtr(max(effect.clusters - 1, 1), -score(effect)), "errors")
+    if not above_zero.holds:
+        return above_zero
+    claim = against_null(network, "targets", lambda each: score(fit(each)), observed=score(effect))
+    if claim.holds is None and network.tests_claims:
+        # Where chance closes too few triangles to fit, their number is the evidence.
+        claim = against_null(network, "targets", lambda each: math.sqrt(each.graph.triangles.sum()))
+    return replace(claim, p=max(claim.p or 0, above_zero.p or 0)) if claim.holds else claim
+
+
+def _findings(effect: LinkEffect, closure: Claim) -> list[str]:
+    law = f"(1 + n)^{effect.value:z.2f}"
+    if closure.holds is None:
+        return [f"at like degree, a link's chance goes with n common neighbours as {law}"]
+    if not closure.holds:
+        cause = "degrees" if closure.against == "errors" else "activity"
+        return [f"common neighbours make a link no likelier than {cause} alone would: {law}"]
+    return [
+        f"at like degree, n common neighbours make a link likelier: {law}",
+        "introductions do that, and so do shared groups; `eventlab explain` can hold those fixed",
+    ]
+
+
+def _measure_kernel(
+    network: Network, start: float, windows: int, max_paths: int, min_gains: int
+) -> Measurement:
+    """In each window, C(n) unlinked pairs start with n ≥ 1 common neighbours, and A(n) link."""
     edges = network.graph.edges
     cuts = list(pairwise(window_starts(edges, share_of(edges, start), windows)))
     counted = parallel_map(lambda cut: count_window(network, *cut, max_paths), cuts)
@@ -55,16 +129,16 @@ def common_neighbours(
     peak = fit_preference(tallies, min_gains)
     bins = Bins.of(tallies)
     kernel = kernel_curve(tallies, bins, peak.value)
-    notes = peak.notes("the exponent")
+    notes = peak.notes("the paper's exponent")
     if sampled := sum(not exact for _, exact in counted):
         notes.append(
-            f"In {sampled} of {windows} windows, unlinked pairs are counted from a sample, whose "
-            "noise the error leaves out. Raise common_neighbours.max_paths to count them all."
+            f"In {sampled} of {windows} windows, the paper's unlinked pairs are counted from a "
+            "sample. Raise common_neighbours.max_paths to count them all."
         )
     return Measurement(
-        {"paper_exponent": peak.estimate},
+        {"paper_exponent": preference_estimate(tallies, peak)},
         {"kernel": {"common": bins.size, "kernel": kernel, "fit": bins.size**peak.value}},
-        [f"the chance that two nodes link grows as their common neighbours^{number(peak.value)}"],
+        [f"by the paper's count, which leaves degree out, pairs link as n^{number(peak.value)}"],
         [FIGURE],
         notes,
     )

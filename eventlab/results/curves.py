@@ -38,11 +38,12 @@ def plain(value: Any) -> Any:
     {'k': [1.0, None], 'day': ['2021-03-01', None]}
     """
     if isinstance(value, np.ndarray | np.generic):
-        if value.dtype.kind == "M":
-            value = np.where(np.isnat(value), None, value.astype(str))  # type: ignore[call-overload]
-        elif value.dtype.kind == "m":
-            value = value / np.timedelta64(1, "s")
-        value = value.tolist()
+        array: Any = np.asarray(value)
+        if array.dtype.kind == "M":
+            array = np.where(np.isnat(array), np.array(None), array.astype(str))
+        elif array.dtype.kind == "m":
+            array = array / np.timedelta64(1, "s")
+        value = array.tolist()
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, Mapping):

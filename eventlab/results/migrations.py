@@ -53,7 +53,7 @@ def _measurement(observable: str, data: Mapping[str, Any]) -> dict[str, Any]:
         }
         return {**holder, "estimates": estimates}
 
-    migrated = renamed(data) | {"claims": {}}
+    migrated: dict[str, Any] = renamed(data) | {"claims": {}}
     if data.get("null"):
         migrated["null"] = renamed(data["null"])
     if observable in _UNTESTED and data.get("findings"):

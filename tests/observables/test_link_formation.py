@@ -37,10 +37,10 @@ def test_kinds_of_link(log):
 @given(logs(100, 600))
 def test_attachment_matches_its_twin(log):
     events, found = twins.replay(log), measure(log, "attachment")["attachment"].estimates
-    assert len(found) == (9 if log.directed else 3)
-    for name, estimate in found.items():
-        windows = twins.attachment_windows(events, log.directed, *name.split("_"))
-        assert estimate.value == close(twins.preference_exponent(windows)), name
+    assert len(found) == (18 if log.directed else 6)
+    for name in (each for each in found if each.startswith("paper_")):
+        windows = twins.attachment_windows(events, log.directed, *name.split("_")[1:])
+        assert found[name].value == close(twins.preference_exponent(windows)), name
 
 
 @given(logs(20, 600))
@@ -91,6 +91,6 @@ def test_balance_links_favour_hubs_only_through_what_is_on_offer():
     log = log_of([*pairs, *rng.choice(offers, 1400, replace=False)], directed=False)
     late = {"attachment.start": 0.82, "attachment.windows": 1}
     found = measure(log, "attachment", settings=late)["attachment"]
-    assert found.estimates["balance_degree"].value > 0.6
+    assert found.estimates["paper_balance_degree"].value > 0.6
     curve = found.curves["offer"].query("3 < size < 40")
     assert twins.slope(curve["size"], curve["per_offer"]) == pytest.approx(0, abs=0.15)

@@ -1,0 +1,119 @@
+"""Generators with no mechanism or just one, and the verdicts that each should get."""
+
+from collections.abc import Callable
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import planted_graphs as graphs
+
+import eventlab
+from eventlab import EventLog
+
+MEMORY, KINDS, CLOSURE = (
+    "strengthening.memory",
+    "attachment.kinds_differ",
+    "common_neighbours.closure",
+)
+STRONG_TIES, MIXES, BURSTY = "overlap.strong_ties", "mixing.mixes", "bursts.bursty"
+MODULAR, CORES = "communities.modular", "core_periphery.cores"
+
+
+def _log(source, target, **fields):
+    kept = source != target
+    return EventLog.from_codes(source[kept], target[kept], **fields)
+
+
+def _weights(rng, nodes):
+    weights = np.minimum(1 + rng.pareto(1.5, nodes), 100)
+    return weights / weights.sum()
+
+
+def _model(name, rng, **parameters):
+    return eventlab.generate(name, seed=int(rng.integers(2**31)), **parameters)
+
+
+def senders_and_receivers(rng, events):
+    """How much a node sends and how much it receives are unequal, and unrelated."""
+    nodes = events // 10
+    return _log(*(rng.choice(nodes, events, p=_weights(rng, nodes)) for _ in range(2)))
+
+
+def turnover(rng, events):
+    """Uniform pairs among those who are there: each stays for a fifth of the log."""
+    oldest = np.arange(events) // 10
+    return _log(*(oldest + rng.integers(events // 50, size=(2, events))))
+
+
+def unequal_papers(rng, events):
+    """Two to five authors, drawn by their unequal activity."""
+    nodes, pairs, group = events // 8, [], []
+    for paper, authors in enumerate(rng.choice(nodes, (events // 5, 5), p=_weights(rng, nodes))):
+        new = list(combinations(dict.fromkeys(authors[: rng.integers(2, 6)]), 2))
+        pairs += new
+        group += [paper] * len(new)
+    return EventLog.from_codes(*np.array(pairs).T, directed=False, group=np.array(group))
+
+
+def preferential(rng, events, alpha=1):
+    return _model("attachment", rng, nodes=events // 3, m=3, alpha=alpha)
+
+
+def strengthening(rng, events, beta=1):
+    return _model("activity-driven", rng, events=events, nodes=events // 10, beta=beta)
+
+
+def introductions(rng, events):
+    """A newcomer's later links go, one time in five, to a partner of its first."""
+    return _model("attachment", rng, nodes=events // 3, m=3, closure=0.2)
+
+
+def two_kinds(rng, events):
+    """A newcomer takes one node by degree, and then any one of that node's partners."""
+    ends, partners = [0, 1], [[1], [0]]
+    for node, (first, second) in enumerate(rng.random((events // 2, 2)), 2):
+        anchor = ends[int(first * len(ends))]
+        partners.append([anchor, partners[anchor][int(second * len(partners[anchor]))]])
+        for other in partners[node]:
+            partners[other].append(node)
+            ends += [node, other]
+    return _log(*np.reshape(ends, (-1, 2)).T)
+
+
+def spells(rng, events):
+    """Strangers meet only in two short spells. In between, old pairs meet again."""
+    ends = rng.integers(events // 25, size=(events, 2))
+    for event in np.flatnonzero(np.arange(events) % (events // 2) >= events // 10):
+        ends[event] = ends[rng.integers(event)]
+    return _log(*ends.T)
+
+
+class Case(NamedTuple):
+    """Every claim should fail but those `planted`, and those that follow from what is planted."""
+
+    draw: Callable
+    planted: tuple[str, ...] = ()
+    follow: tuple[str, ...] = ()
+
+
+CASES = {
+    "uniform pairs": Case(graphs.uniform),
+    "uniform pairs in a small crowd": Case(graphs.crowded),
+    "unequal activity, undirected": Case(graphs.unequal),
+    "unequal senders and receivers": Case(senders_and_receivers),
+    "a growing crowd": Case(graphs.growing),
+    "arrivals and departures": Case(turnover),
+    "two modes": Case(graphs.two_mode),
+    "random papers": Case(graphs.papers),
+    "papers by unequal authors": Case(unequal_papers),
+    "linear attachment": Case(preferential),
+    "strengthening": Case(strengthening, (MEMORY,)),
+    "introductions": Case(introductions, (CLOSURE,), (KINDS, MODULAR, MIXES)),
+    "two kinds of link": Case(two_kinds, (KINDS,), (CLOSURE, MODULAR, MIXES)),
+    "spells of meeting": Case(spells, (BURSTY,), (MEMORY,)),
+    "blocks": Case(graphs.blocks, (MODULAR, STRONG_TIES), (MEMORY, CLOSURE)),
+    "blocks with cores": Case(
+        graphs.cores, (CORES,), (MODULAR, STRONG_TIES, MEMORY, CLOSURE, MIXES, KINDS)
+    ),
+    "like meets like": Case(graphs.assortative, (MIXES,), (MEMORY, CLOSURE, MODULAR, STRONG_TIES)),
+}

@@ -5,7 +5,7 @@ BIN = .venv/bin
 # pip leaves an editable install's modules to be compiled at each start, where Python may not save them.
 COMPILE = $(BIN)/python -m compileall -q eventlab generators datasets
 
-.PHONY: demo lint test reproduce benchmarks
+.PHONY: demo lint test verify reproduce benchmarks
 
 demo: .venv/.installed
 	mkdir -p build/demo
@@ -20,6 +20,12 @@ lint: .venv/.installed-test
 
 test: lint
 	$(BIN)/pytest -q -n auto
+
+# Long statistical checks: planted truths, false claims and the size of errors.
+verify: .venv/.installed-test
+	status=0; for script in verification/[!_]*.py; do \
+		echo "## $$script"; $(BIN)/python $$script || status=1; \
+	done; exit $$status
 
 reproduce: .venv/.installed
 	$(BIN)/python examples/reproduce/run.py build/reproduce $(if $(LOGS),--logs $(LOGS))

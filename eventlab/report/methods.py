@@ -64,7 +64,7 @@ def _flatten(record: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str,
         name = f"{prefix}{key}".replace("_", " ")
         if isinstance(value, Mapping):
             yield from _flatten(value, f"{name}: ")
-        elif value is not None and value != []:
+        elif value is not None and value != [] and key != "warnings":  # Those open the page.
             yield name, _in_words(value, exact=not name.endswith("share"))
 
 

@@ -45,6 +45,7 @@ _EXPORTS = {
     "explaining": ["explain"],
     "forecasting": ["forecast"],
     "timelines": ["timeline"],
+    "twins": ["twin"],
     "errors": ["EventlabError", "Unsupported"],
     "fitting": ["fit", "fit_each"],
     "sweeps": ["sweep"],

@@ -21,6 +21,7 @@ _KEYS = {
     "explain": "choices",
     "timeline": "periods",
     "forecast": "forecaster",
+    "twin": "closeness",
     "compare": "comparisons",
     "fit": "equally_good",
     "sweep": "means",

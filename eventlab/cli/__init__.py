@@ -22,6 +22,7 @@ COMMANDS = tuple(
         "explain",
         "timeline",
         "forecast",
+        "twin",
         "compare",
         "fit",
         "sweep",

@@ -11,7 +11,7 @@ from typing import Any
 
 from eventlab.errors import EventlabError
 from eventlab.report.pieces import document
-from eventlab.results.measurement import plain
+from eventlab.results.curves import plain
 from eventlab.results.reportable import Reportable
 from eventlab.runtime.files import Kind, PathLike, check_output, failing_to_write, write_bytes
 from eventlab.saved import LISTING, PAGE, PAGE_KIND, check_folder, listed_in, saved_by

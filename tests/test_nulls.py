@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 from helpers import log_of, logs, random_log
 from hypothesis import given, settings
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import eventlab
+from eventlab.events import Clock
 from eventlab.nulls import NULLS, permutation
 from eventlab.observables import find
 from eventlab.runtime import progress
@@ -113,6 +115,93 @@ def test_rewire_keeps_degrees_and_each_edges_timeline(log, seed):
         return degrees, lines
 
     assert timelines(rows(eventlab.shuffle(log, "rewire", seed=seed))) == timelines(rows(log))
+
+
+def edge_times(log):
+    by_edge = {}
+    for time, *pair in rows(log):
+        by_edge.setdefault(frozenset(pair), []).append(time)
+    return by_edge
+
+
+@given(logs(), seeds, st.sampled_from([1, 20, 0.25]))
+def test_gaps_keeps_each_edges_first_time_and_gaps(log, seed, step):
+    def kept(log):
+        return {edge: (t[0], sorted(np.diff(t))) for edge, t in edge_times(log).items()}
+
+    log = replace(log, time=log.time * step)
+    shuffled = eventlab.shuffle(log, "gaps", seed=seed)
+    assert kept(shuffled) == kept(log)
+    assert Counter(row[1:] for row in rows(shuffled)) == Counter(row[1:] for row in rows(log))
+
+
+def test_gaps_is_uniform_over_the_orders_of_the_gaps():
+    network = eventlab.Network(log_of([(0, 1)] * 4 + [(1, 2)] * 3, time=[0, 1, 3, 7, 9, 10, 15]))
+    seen = Counter(tuple(NULLS["gaps"].replica(network, each).time) for each in range(360))
+    assert len(seen) == 12
+    assert stats.chisquare(list(seen.values())).pvalue > 1e-3
+
+
+@given(logs(), seeds, st.sampled_from([1, 20, 0.25]))
+def test_poisson_keeps_each_edges_span_and_the_grid(log, seed, step):
+    def kept(log):
+        return {edge: (t[0], t[-1], len(t)) for edge, t in edge_times(log).items()}
+
+    log = replace(log, time=log.time * step)
+    shuffled = eventlab.shuffle(log, "poisson", seed=seed)
+    assert kept(shuffled) == kept(log)
+    assert step < 1 or not (shuffled.time % step).any()
+
+
+@pytest.mark.parametrize("kind", [int, float])
+def test_poisson_spreads_a_burst_evenly(kind):
+    time = np.append(np.arange(2000) * 1.5, 10**6).astype(kind)
+    shuffled = eventlab.shuffle(log_of([(0, 1)] * len(time), time=time), "poisson")
+    assert stats.kstest(shuffled.time / 10**6, "uniform").pvalue > 1e-3
+
+
+def with_classes(log, classes=3):
+    """A node table that lacks some nodes, and has no class for others."""
+    teams = [None if int(id) % 7 == 6 else f"team {int(id) % classes}" for id in log.ids]
+    return replace(log, node_table=pl.DataFrame({"id": log.ids, "team": teams})[1:])
+
+
+@given(logs(), seeds)
+def test_targets_within_keeps_each_events_classes(log, seed):
+    log = with_classes(log)
+    team = dict(log.attributes.rows())
+    shuffled = eventlab.shuffle(log, "targets", within="team", seed=seed)
+    before, after = ([row[1:] for row in rows(each)] for each in (log, shuffled))
+    assert ends(after, log.directed) == ends(before, log.directed)
+    for pairs in zip(before, after, strict=True):
+        one, other = (ends([map(team.get, pair)], log.directed) for pair in pairs)
+        assert one == other
+    assert log.nodes < 20 or before != after
+
+
+def test_within_names_what_is_wrong():
+    log = random_log(0, 50, 10)
+    with pytest.raises(eventlab.EventlabError, match="--nodes"):
+        eventlab.shuffle(log, "targets", within="team")
+    with pytest.raises(eventlab.EventlabError, match="Did you mean 'team'"):
+        eventlab.shuffle(with_classes(log), "targets", within="teams")
+    with pytest.raises(eventlab.EventlabError, match="--null targets"):
+        eventlab.shuffle(with_classes(log), "times", within="team")
+
+
+@pytest.mark.parametrize("name", NULLS)
+@pytest.mark.parametrize("directed", [True, False])
+@pytest.mark.parametrize("dated", [True, False])
+def test_every_null_keeps_two_modes_the_clock_and_the_node_table(name, directed, dated):
+    pairs = np.random.default_rng(0).integers(20, size=(300, 2)) + np.array([0, 20])
+    time = (np.arange(300) // 2).astype("M8[s]")
+    clock = {"time": time, "clock": Clock("dates", "s", "Asia/Tokyo")} if dated else {}
+    log = with_classes(log_of(pairs, directed=directed, bipartite=True, **clock))
+    shuffled = eventlab.shuffle(log, name)
+    assert shuffled.bipartite
+    assert all(int(source) < 20 <= int(target) for _, source, target in rows(shuffled))
+    assert shuffled.clock == log.clock
+    assert shuffled.node_table.equals(log.node_table)
 
 
 @pytest.mark.parametrize("name", NULLS)

@@ -1,17 +1,19 @@
-"""The four shuffles, each with what it conserves."""
+"""The shuffles, each with what it conserves."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
 from eventlab.algorithms.rewiring import rewire
-from eventlab.errors import unknown_name
+from eventlab.errors import EventlabError, unknown_name
 from eventlab.events import EventLog
 from eventlab.events.log import gather
 from eventlab.network import Network
-from eventlab.nulls.permutation import permute
+from eventlab.nulls.edge_times import redraw_times, shuffle_gaps
+from eventlab.nulls.permutation import order_within_runs, permute
 from eventlab.runtime.kernels import kernel, prefetch
 from eventlab.runtime.memory import require_memory
 from eventlab.runtime.progress import spans
@@ -33,18 +35,38 @@ class Null:
     summary: str
     conserves: str
     keeps: tuple[Aspect, ...]
+    #: The column of the node table within whose classes it shuffles.
+    within: str | None = None
+
+    def check(self, log: EventLog) -> None:
+        """Refuse, before any work, a log that lacks what this null needs."""
+        if self.within is None:
+            return
+        if log.node_table is None:
+            raise EventlabError("--within names a column of a node table. Give one with --nodes.")
+        if self.within not in (columns := log.node_table.columns[1:]):
+            raise unknown_name("column of --nodes called", self.within, columns)
 
     def replica(self, network: Network, number: int = 0) -> EventLog:
         """One shuffled log, fixed by the network's seed and its own number."""
+        self.check(network.log)
         size = network.events * BYTES_PER_EVENT
         require_memory(size, f"Shuffling {network.events:,} events", "Take fewer with --head.")
         return self.draw(network, network.rng(f"null {self.name}", number))
 
 
-def find(name: str) -> Null:
+def find(name: str, within: str | None = None) -> Null:
+    """The null of this name. `within` keeps "targets" to the classes of a column of nodes."""
     if name.lower() not in NULLS:
         raise unknown_name("null model", name, NULLS)
-    return NULLS[name.lower()]
+    null = NULLS[name.lower()]
+    if within is None:
+        return null
+    if null.name != "targets":
+        raise EventlabError(f"--within goes with --null targets, not with {null.name}.")
+    conserves = f"{null.conserves}, and the events between each two classes of {within}"
+    draw = partial(_shuffle_targets, within=within)
+    return replace(null, draw=draw, conserves=conserves, within=within)
 
 
 def _shuffle_ties(network: Network, rng: np.random.Generator) -> EventLog:
@@ -56,22 +78,7 @@ def _shuffle_ties(network: Network, rng: np.random.Generator) -> EventLog:
     tied = time[1:] == time[:-1]
     if not tied.any():
         return log
-    order, earlier = np.arange(len(time)), 0
-    for start, stop in spans(len(time), "Shuffling ties"):
-        earlier = _shuffle_runs(tied, start, rng.random(stop - start), earlier, order)
-    return _move_groups(log, starts, order)
-
-
-@kernel
-def _shuffle_runs(
-    tied_to_next: np.ndarray, start: int, chance: np.ndarray, earlier: int, order: np.ndarray
-) -> int:
-    # Fisher and Yates, begun again at each run of ties.
-    for each in range(max(start, 1), start + len(chance)):
-        earlier = earlier + 1 if tied_to_next[each - 1] else 0
-        other = each - int(chance[each - start] * (earlier + 1))
-        order[each], order[other] = order[other], order[each]
-    return earlier
+    return _move_groups(log, starts, order_within_runs(tied, rng))
 
 
 def _shuffle_times(network: Network, rng: np.random.Generator) -> EventLog:
@@ -104,27 +111,48 @@ def _move_groups(log: EventLog, starts: Any, order: np.ndarray) -> EventLog:
     return log.with_events(*ends, time=time, group=group, type=types)
 
 
-def _shuffle_targets(network: Network, rng: np.random.Generator) -> EventLog:
+def _shuffle_targets(
+    network: Network, rng: np.random.Generator, within: str | None = None
+) -> EventLog:
     log = network.log
     # An event's ends lie side by side, and cost one cache miss.
     ends = np.empty((len(log), 2), np.int32)
     for start, stop in spans(len(log), "Shuffling targets"):
-        # Where the log is undirected, the order of the ends means nothing and must not be kept.
-        turned = not log.directed and rng.random(stop - start) < 0.5
+        turned = not _ends_differ(log) and rng.random(stop - start) < 0.5
         _fill(ends[start:stop], log.source[start:stop], log.target[start:stop], turned)
+    if within is None:
+        _deal_targets(ends, rng)
+        return _with_ends(log, ends)
+    assert log.attributes is not None
+    # The nodes of no known class make one class together.
+    kind = log.attributes[within].rank("dense").fill_null(0).to_numpy()[ends[:, 1]]
+    for events in np.split(np.argsort(kind, kind="stable"), np.bincount(kind).cumsum()):
+        if len(events) > 1:
+            alike = ends[events]
+            _deal_targets(alike, rng)
+            ends[events] = alike
+    return _with_ends(log, ends)
+
+
+def _ends_differ(log: EventLog) -> bool:
+    """Whether the order of an event's ends means something. If not, no null may keep it."""
+    return log.directed or log.bipartite
+
+
+def _deal_targets(ends: np.ndarray, rng: np.random.Generator) -> None:
+    count = len(ends)
     permute(ends[:, 1], rng)
     # A self-loop trades its target with an event that does not touch its node. There are enough,
     # as the log itself has no self-loop; where they are few, it takes several rounds.
     while len(loops := np.flatnonzero(ends[:, 0] == ends[:, 1])):
-        tries = np.resize(loops, max(len(loops), len(log) // 8))
+        tries = np.resize(loops, max(len(loops), count // 8))
         for start, stop in spans(len(tries), "Mending self-loops"):
-            _trade(ends, tries[start:stop], rng.integers(len(log), size=stop - start), True)
+            _trade(ends, tries[start:stop], rng.integers(count, size=stop - start), True)
     # Those repairs favour some outcomes a little. Unbiased trades wear that off.
-    for start, stop in spans(2 * len(log), "Shuffling targets"):
+    for start, stop in spans(2 * count, "Shuffling targets"):
         events = np.arange(start, stop)
-        events[max(len(log) - start, 0) :] -= len(log)
-        _trade(ends, events, rng.integers(len(log), size=len(events)), False)
-    return _with_ends(log, ends)
+        events[max(count - start, 0) :] -= count
+        _trade(ends, events, rng.integers(count, size=len(events)), False)
 
 
 @kernel
@@ -140,7 +168,7 @@ def _trade(ends: np.ndarray, events: np.ndarray, others: np.ndarray, loops_only:
 
 def _rewire(network: Network, rng: np.random.Generator) -> EventLog:
     log, graph = network.log, network.graph
-    rewired = rewire(graph, rng, directed=log.directed)
+    rewired = rewire(graph, rng, directed=_ends_differ(log))
     # Each edge's new ends, in the order for an event from its lower old end to its higher.
     upwards, ends = np.empty((graph.edges, 2), np.int32), np.empty((len(log), 2), np.int32)
     _fill(upwards, rewired.source, rewired.target, graph.source > graph.target)
@@ -191,6 +219,20 @@ NULLS = {
             "Swaps the ends of edges; each edge keeps its own timeline.",
             "degrees, weights and times",
             ("size", "degrees", "edge times"),
+        ),
+        Null(
+            "gaps",
+            shuffle_gaps,
+            "Shuffles the gaps within each edge's timeline.",
+            "the weighted graph, and each edge's first time and its gaps",
+            _GRAPH,
+        ),
+        Null(
+            "poisson",
+            redraw_times,
+            "Redraws each edge's times uniformly between its first and its last.",
+            "the weighted graph, and each edge's span",
+            _GRAPH,
         ),
     )
 }

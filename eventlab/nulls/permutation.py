@@ -3,7 +3,7 @@
 import numpy as np
 
 from eventlab.runtime.kernels import kernel, prefetch
-from eventlab.runtime.progress import task
+from eventlab.runtime.progress import spans, task
 
 _DRAWS = 1 << 16
 
@@ -37,3 +37,23 @@ def _swap_down(values: np.ndarray, last: int, draws: np.ndarray) -> int:
         one, other = np.uint64(last - each), np.uint64(draws[each])
         values[one], values[other] = values[other], values[one]
     return count
+
+
+def order_within_runs(tied_to_next: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A random order of one more item than `tied_to_next` has, in which none leaves its run."""
+    order, earlier = np.arange(len(tied_to_next) + 1), 0
+    for start, stop in spans(len(order), "Shuffling"):
+        earlier = _shuffle_runs(tied_to_next, start, rng.random(stop - start), earlier, order)
+    return order
+
+
+@kernel
+def _shuffle_runs(
+    tied_to_next: np.ndarray, start: int, chance: np.ndarray, earlier: int, order: np.ndarray
+) -> int:
+    # Fisher and Yates, begun again at each run of ties.
+    for each in range(max(start, 1), start + len(chance)):
+        earlier = earlier + 1 if tied_to_next[each - 1] else 0
+        other = each - int(chance[each - start] * (earlier + 1))
+        order[each], order[other] = order[other], order[each]
+    return earlier

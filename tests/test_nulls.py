@@ -194,8 +194,8 @@ def test_within_names_what_is_wrong():
 @pytest.mark.parametrize("dated", [True, False])
 def test_every_null_keeps_two_modes_the_clock_and_the_node_table(name, directed, dated):
     pairs = np.random.default_rng(0).integers(20, size=(300, 2)) + np.array([0, 20])
-    time = (np.arange(300) // 2).astype("M8[s]")
-    clock = {"time": time, "clock": Clock("dates", "s", "Asia/Tokyo")} if dated else {}
+    time = (np.arange(300) // 2).astype("M8[us]")
+    clock = {"time": time, "clock": Clock("dates", "us", "Asia/Tokyo")} if dated else {}
     log = with_classes(log_of(pairs, directed=directed, bipartite=True, **clock))
     shuffled = eventlab.shuffle(log, name)
     assert shuffled.bipartite

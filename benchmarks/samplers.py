@@ -13,7 +13,8 @@ import numpy as np
 from harness import print_header, print_row
 
 import eventlab
-from eventlab.algorithms.partitions import infomap_partitions, score_partition
+from eventlab.algorithms.infomap_package import infomap_partitions
+from eventlab.algorithms.partitions import score_partition
 from eventlab.algorithms.subgraph import choose_nodes
 
 SHARES = (0.1, 0.3)

@@ -101,6 +101,14 @@ def unequal_blocks(rng, events):
     return _log(*(block * size + member))
 
 
+def two_mode_blocks(rng, events):
+    """Communities of many users and a few items, so that no two users ever meet."""
+    block = rng.integers(10, size=events)
+    other = np.where(rng.random(events) < 0.9, block, rng.integers(10, size=events))
+    users, items = rng.integers(events // 100, size=events), rng.integers(8, size=events)
+    return _log(20 * users + block, 20 * items + 10 + other, bipartite=True)
+
+
 def cores(rng, events):
     """In each block, the periphery meets itself a tenth as often as it meets the core."""
     size = int((events / 8) ** 0.5)

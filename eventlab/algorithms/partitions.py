@@ -1,48 +1,27 @@
-"""Dividing a graph's nodes into groups: its components, and its communities by Infomap."""
+"""Dividing a graph's nodes into groups, and how good a division is."""
 
-import atexit
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from eventlab.algorithms import infomap_trials
-from eventlab.errors import EventlabError
 from eventlab.network.graph import Graph
-from eventlab.runtime.kernels import kernel
-from eventlab.runtime.memory import scratch_error
-from eventlab.runtime.progress import Task, spans, task
-from eventlab.runtime.threads import checkpoint, parallel_map, thread_count
-
-#: Infomap holds the GIL. Beyond this many links, it would stall other threads and Ctrl-C for
-#: longer than a process takes to start.
-_MOST_LINKS_IN_PROCESS = 2000
 
 
 def components(graph: Graph) -> np.ndarray:
-    """For each node, the first node of its component."""
-    parent = np.arange(graph.nodes, dtype=np.int32)
-    for start, stop in spans(graph.edges, "Finding components"):
-        _join(graph.source[start:stop], graph.target[start:stop], parent)
-    while not np.array_equal(parent, further := parent[parent]):
-        parent = further
-    return parent
+    """Each node's component, numbered from 0 in the order of their first nodes.
 
+    >>> components(Graph(4, np.int32([3, 2]), np.int32([0, 1]), np.ones(2, int))).tolist()
+    [0, 1, 1, 0]
+    """
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
 
-@kernel
-def _join(source: np.ndarray, target: np.ndarray, parent: np.ndarray) -> None:
-    # Rem's union-find: a parent is never a later node, so climbing from the later side ends.
-    for edge in range(len(source)):
-        one, other = source[edge], target[edge]
-        while parent[one] != parent[other]:
-            if parent[one] < parent[other]:
-                one, other = other, one
-            above = parent[one]
-            parent[one] = parent[other]
-            one = above
+    starts, neighbour, _ = graph.adjacency
+    links = csr_array((np.ones(len(neighbour)), neighbour, starts), (graph.nodes, graph.nodes))
+    # Each edge is listed both ways, so these are the components; and no transpose is needed.
+    label = connected_components(links, connection="strong")[1]
+    first = np.unique(label, return_index=True)[1]
+    return np.argsort(np.argsort(first)).astype(np.int32)[label]
 
 
 def number_by_size(labels: np.ndarray) -> np.ndarray:
@@ -72,10 +51,9 @@ def score_partition(graph: Graph, community: np.ndarray) -> Score:
         shares = shares[shares > 0]
         return float(-(shares * np.log2(shares)).sum())
 
-    total = graph.strength.sum()
-    inside = np.flatnonzero(community[graph.source] == community[graph.target])
+    total, home = graph.strength.sum(), community[graph.source]
     volume = np.bincount(community, graph.strength) / total
-    kept = 2 * np.bincount(community[graph.source[inside]], graph.weight[inside], len(volume))
+    kept = 2 * np.bincount(home, graph.weight * (home == community[graph.target]), len(volume))
     exits = volume - kept / total
     length = bits(graph.strength / total) - bits(exits.sum(keepdims=True))
     length += 2 * bits(exits) - bits(exits + volume)
@@ -83,71 +61,14 @@ def score_partition(graph: Graph, community: np.ndarray) -> Score:
     return Score(length, float(modularity), int(np.count_nonzero(volume)))
 
 
-def infomap_partitions(graph: Graph, seeds: list[int]) -> list[np.ndarray]:
-    """Each node's community in one trial of two-level Infomap for each of the distinct seeds.
+def leaf_hosts(graph: Graph) -> np.ndarray:
+    """For a leaf, its neighbour; for any other node, itself. A lone edge has one host.
 
-    The map equation is always lowest with a leaf in its neighbour's community. So leaves are
-    folded into their neighbours, which often halves the graph and leaves the optimum as it is.
+    The map equation and modularity are both best with a leaf in its neighbour's community. So
+    folding leaves in, which often halves a graph, leaves the optimum as it is.
     """
-    import polars as pl
-
     host = np.arange(graph.nodes, dtype=np.int32)
     for leaf, other in ((graph.source, graph.target), (graph.target, graph.source)):
         folded = graph.degree[leaf] == 1
         host[leaf[folded]] = host[other[folded]]
-    links = graph.with_edges(host[graph.source] != host[graph.target])
-    if not links.edges:
-        return [host] * len(seeds)
-    # A loop carries the strength that was folded in. A host with no other link stands alone.
-    looped = np.flatnonzero((links.degree > 0) & (links.degree < graph.degree))
-    loops = np.bincount(host, graph.strength).astype(np.int64)[looped] - links.strength[looped]
-    columns = ((links.source, looped), (links.target, looped), (links.weight, loops))
-
-    def read(path: Path) -> np.ndarray:
-        table = pl.read_csv(path, separator=" ", comment_prefix="#", has_header=False, glob=False)
-        community = np.arange(graph.nodes, dtype=np.int32)
-        found = table[:, 1].to_numpy()
-        community[table[:, 0].to_numpy()] = graph.nodes + found
-        return community[host]
-
-    try:
-        with tempfile.TemporaryDirectory(prefix="eventlab-", ignore_cleanup_errors=True) as name:
-            folder = Path(name)
-            table = pl.DataFrame([np.concatenate(each, dtype=each[0].dtype) for each in columns])
-            table.write_csv(folder / infomap_trials.LINKS, separator=" ", include_header=False)
-            if len(table) <= _MOST_LINKS_IN_PROCESS:
-                for start, stop in spans(len(seeds), "Running Infomap", 1):
-                    infomap_trials.run_trials(folder, seeds[start:stop])
-            else:
-                workers = min(thread_count(), len(seeds))
-                with task("Running Infomap", len(seeds)) as progress:
-                    shares = [seeds[each::workers] for each in range(workers)]
-                    parallel_map(lambda share: _run_worker(folder, share, progress), shares)
-            return [read(folder / f"{seed}.clu") for seed in seeds]
-    except OSError as error:
-        raise scratch_error(error) from error
-
-
-def _run_worker(folder: Path, seeds: list[int], progress: Task) -> None:
-    command = [sys.executable, "-P", infomap_trials.__file__, str(folder), *map(str, seeds)]
-    with subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, errors="replace"
-    ) as worker:
-        # After Ctrl-C the program may leave before this thread has noticed.
-        atexit.register(worker.kill)
-        try:
-            while True:
-                checkpoint()
-                try:
-                    complaint = worker.communicate(timeout=0.1)[1]
-                    break
-                except subprocess.TimeoutExpired:
-                    progress.done = len(list(folder.glob("*.clu")))
-        finally:
-            worker.kill()
-            atexit.unregister(worker.kill)
-    if worker.returncode:
-        cause = complaint.strip().rpartition("\n")[2] or "it was killed, perhaps for lack of memory"
-        raise EventlabError(
-            f"Infomap failed: {cause}. Lower --threads or communities.nodes, or --skip communities."
-        )
+    return host

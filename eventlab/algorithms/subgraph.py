@@ -10,12 +10,11 @@ from eventlab.network.temporal import Network
 from eventlab.parameters import Parameter
 from eventlab.runtime.progress import task
 
-#: The setting of the observables that work on a sample, and its default.
+#: The setting of the observables that can work on a sample.
 SampleSize = Annotated[
     int,
     Parameter("Work on a sample of this many nodes in a larger graph; 0 never does.", at_least=0),
 ]
-MOST_NODES = 100_000
 
 
 class Sample(NamedTuple):
@@ -29,7 +28,7 @@ class Sample(NamedTuple):
             return []
         return [
             f"This is of a sample of {self.graph.nodes:,} of the {len(self.kept):,} nodes. "
-            "The setting nodes=0 takes them all."
+            "A sample's values can be far from the whole graph's, which nodes=0 gives."
         ]
 
     def spread(self, values: np.ndarray) -> np.ndarray:
@@ -58,15 +57,15 @@ def choose_nodes(graph: Graph, count: int) -> np.ndarray:
     size = np.bincount(component)
     largest = int(size.argmax())
     share = max(2, -(-count * int(size[largest]) // graph.nodes))
-    others = np.flatnonzero(size)
+    others, first = np.unique(component, return_index=True)
     others = others[others != largest]
     # Multiples of the golden ratio, modulo 1, spread evenly however many are taken.
     others = others[np.argsort(np.arange(len(others)) * 0.6180339887498949 % 1, kind="stable")]
     whole = others[size[others].cumsum() <= count - share]
     kept = np.isin(component, whole)
-    _grow(graph, kept, largest, share)
+    _grow(graph, kept, first[largest], share)
     if (left := count - int(kept.sum())) > 1:
-        _grow(graph, kept, others[len(whole)], left)
+        _grow(graph, kept, first[others[len(whole)]], left)
     return kept
 
 

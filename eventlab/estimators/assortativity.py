@@ -26,9 +26,12 @@ def readings(column: pl.Series) -> dict[str, bool]:
     """
     if not (column.dtype.is_numeric() or column.dtype.is_temporal()):
         return {"": False}
+    distinct = column.drop_nulls().unique().to_physical().cast(float).drop_nans()
+    whole = column.dtype.is_numeric() and (distinct == distinct.floor()).all()
     # Of two values, both readings give the same r.
-    codes = column.dtype.is_integer() and 2 < column.drop_nulls().n_unique() <= _MOST_CODES
-    return {"": True, "_classes": False} if codes else {"": True}
+    return (
+        {"": True, "_classes": False} if whole and 2 < len(distinct) <= _MOST_CODES else {"": True}
+    )
 
 
 def assortativity_by(
@@ -39,6 +42,7 @@ def assortativity_by(
     For numbers it is Pearson's. For classes it is (Σ e_cc − Σ a_c²)/(1 − Σ a_c²), where e_cc is the
     share of edges within class c, and a_c its share of the ends of edges.
     """
+    column = column.fill_nan(None) if column.dtype.is_float() else column
     coded = column.to_physical() if numeric else column.rank("dense")
     values = coded.cast(float).to_numpy()
     known = np.isfinite(values)

@@ -59,6 +59,11 @@ class PowerLaw(NamedTuple):
         return math.exp(self.log_density(np.array(value))) * _moments(self.exponent, value)[0]
 
 
+class Fit(NamedTuple):
+    sample: Histogram
+    law: PowerLaw
+
+
 def histogram(sample: np.ndarray) -> Histogram:
     """Count the positive values among whole numbers."""
     values = np.zeros(0)
@@ -86,15 +91,19 @@ def fit_power_law(sample: Histogram) -> PowerLaw:
     return law
 
 
-def resampled_fits(sample: Histogram, replicas: int, streams: Streams) -> list[PowerLaw]:
-    """Fits to the sample drawn again with replacement. Their spread is the fit's error."""
+def resample_values(sample: Histogram, rng: np.random.Generator) -> Histogram:
+    """The sample drawn again with replacement. Some counts may be 0."""
     total = sample.counts.sum()
+    return Histogram(sample.values, rng.multinomial(total, sample.counts / total))
 
-    def draw(rng: np.random.Generator, count: int) -> Iterator[Histogram]:
-        for counts in rng.multinomial(total, sample.counts / total, count):
-            yield Histogram(sample.values, counts)
 
-    return _fit_replicas(draw, replicas, streams)
+def resampled_fits(
+    resample: Callable[[np.random.Generator], Histogram], replicas: int, streams: Streams
+) -> list[Fit]:
+    """Fits to samples that are drawn again. Their spread is the fit's error."""
+    return _fit_replicas(
+        lambda rng, count: (resample(rng) for _ in range(count)), replicas, streams
+    )
 
 
 def fits_worse(sample: Histogram, law: PowerLaw, replicas: int, streams: Streams) -> list[bool]:
@@ -122,7 +131,7 @@ def fits_worse(sample: Histogram, law: PowerLaw, replicas: int, streams: Streams
             )
 
     fits = _fit_replicas(draw, replicas, streams, good_enough=law.distance)
-    return [each.distance >= law.distance for each in fits]
+    return [each.law.distance >= law.distance for each in fits]
 
 
 def _fit_replicas(
@@ -130,21 +139,22 @@ def _fit_replicas(
     replicas: int,
     streams: Streams,
     good_enough: float = 0.0,
-) -> list[PowerLaw]:
+) -> list[Fit]:
     """Replicas too narrow for a fit are left out, as the data would have been."""
 
-    def fit_batch(first: int) -> list[PowerLaw]:
+    def fit_batch(first: int) -> list[Fit]:
         fits = []
         for values, counts in draw(streams(first // _BATCH), min(_BATCH, replicas - first)):
             values = values.copy()
             distinct = _compact(values, counts)
-            fits.append(PowerLaw(*_scan(values[:distinct], counts[:distinct], good_enough)))
+            drawn = Histogram(values[:distinct].copy(), counts[:distinct].copy())
+            fits.append(Fit(drawn, PowerLaw(*_scan(drawn.values, counts[:distinct], good_enough))))
             progress.advance()
         return fits
 
     with task("Bootstrapping a tail", replicas) as progress:
         batches = parallel_map(fit_batch, range(0, replicas, _BATCH))
-    return [law for batch in batches for law in batch if law.size]
+    return [fit for batch in batches for fit in batch if fit.law.size]
 
 
 @kernel

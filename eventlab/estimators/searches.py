@@ -1,16 +1,47 @@
-"""Estimates from random searches, of which the best is kept."""
+"""Estimates from random searches for groups of nodes, of which the best is kept."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from eventlab.estimators.errors import node_jackknife
+from eventlab.network import Graph
+from eventlab.network.leave_one_out import edge_sum
 from eventlab.results.measurement import Estimate
 
 
-def best_of(values: Sequence[float]) -> Estimate:
-    """The first value, which is the best search's, and the standard deviation over them all.
+def enough_searches(graph: Graph, least: int) -> int:
+    """Ten, and fewer from 200,000 edges on, where searches cost more and differ less."""
+    return max(least, min(10, 2_000_000 // graph.edges))
 
-    >>> best_of([3, 2, 1]).to_dict()
-    {'value': 3, 'error': 1.0}
+
+def best_of(values: Sequence[float], error: float) -> Estimate:
+    """The first value, which is the best search's. The searches' spread is added to `error`.
+
+    >>> best_of([8, 4, 0], 3).to_dict()
+    {'value': 8, 'error': 5.0}
     """
-    return Estimate(values[0], float(np.std(values, ddof=1)) if len(values) > 1 else None)
+    return Estimate(values[0], math.hypot(error, np.std(values, ddof=1) if values[1:] else 0))
+
+
+def count_error(size: np.ndarray) -> float:
+    """Of the number of groups of these sizes, taken as a Poisson count; one is certain."""
+    return math.sqrt(len(size) - 1)
+
+
+def quality_error(graph: Graph, group: np.ndarray, core: np.ndarray | None = None) -> float:
+    """A jackknife over nodes of modularity, or of the core–periphery Q, with the groups fixed.
+
+    To first order, an edge adds its weight if it counts, less the share of all strength with
+    which each of its ends could count.
+    """
+    share = graph.strength / graph.strength.sum()
+    counts = group[graph.source] == group[graph.target]
+    reach = np.bincount(group, share)[group]
+    if core is not None:
+        counts &= core[graph.source] | core[graph.target]
+        reach = np.where(core, reach, np.bincount(group, share * core)[group])
+    adds = graph.weight * (counts - reach[graph.source] - reach[graph.target])
+    weights = graph.weight.sum(), graph.strength
+    return node_jackknife(np.divide, edge_sum(graph, adds), weights, graph=graph)

@@ -19,8 +19,8 @@ def size_matched_p(groups: Groups, null: Groups) -> np.ndarray:
     A group's peers are the null groups nearest to it in log size: a quarter of a small pool, a
     twentieth of a large one, and any more that are as near. Their quality per volume is regressed
     on log size and log volume. p is the share, among the group and its peers, that lie at least as
-    far above that plane as it does. The authors' Gaussian kernel gives smaller p-values than ranks
-    can, but it gives them to random graphs too.
+    far above that plane as it does. The authors' Gaussian kernel gives small p-values to random
+    graphs too; the exponential tail of `_beyond` does not, and has no floor either.
     """
     pool = len(null.size)
     wanted = min(max(100, min(pool // 4, 400), pool // 20), pool)
@@ -36,17 +36,32 @@ def size_matched_p(groups: Groups, null: Groups) -> np.ndarray:
         centre = null_scale[peers].mean(axis=0) * [0, 1, 1]
         plane = np.linalg.lstsq(null_scale[peers] - centre, null_score[peers], rcond=1e-9)[0]
         by_chance = np.sort(null_score[peers] - (null_scale[peers] - centre) @ plane)
-        beaten = np.searchsorted(by_chance, score[own] - (scale[own] - centre) @ plane - 1e-9)
-        p[own] = (len(by_chance) + 1 - beaten) / (len(by_chance) + 1)
+        p[own] = _beyond(score[own] - (scale[own] - centre) @ plane - 1e-9, by_chance)
     return p
 
 
-def discoveries(p: np.ndarray, level: float) -> np.ndarray:
-    """Which tests to call significant, at a false discovery rate of `level` (Benjamini–Hochberg).
+def _beyond(values: np.ndarray, drawn: np.ndarray) -> np.ndarray:
+    """The chance that a further draw reaches each value: by rank among the sorted draws, and in
+    their highest tenth by an exponential tail, with its scale as uncertain as they leave it."""
+    count = len(drawn)
+    by_rank = (count + 1 - np.searchsorted(drawn, values)) / (count + 1)
+    tail = min(max(10, count // 10), count - 1)
+    start = drawn[-tail - 1]
+    excess = np.sum(drawn[count - tail :] - start)
+    if excess < 1e-6:
+        return by_rank
+    by_tail = (tail + 1) / (count + 1) * (1 + np.maximum(values - start, 0) / excess) ** -tail
+    return np.where(values > start, by_tail, by_rank)
 
-    >>> discoveries(np.array([0.04, 0.01, 0.5, 0.02]), 0.05).tolist()
-    [False, True, False, True]
+
+def adjusted_p(p: np.ndarray) -> np.ndarray:
+    """The lowest false discovery rate at which each test is significant (Benjamini–Hochberg).
+
+    This is `scipy.stats.false_discovery_control`, whose import would double a small log's run.
+
+    >>> adjusted_p(np.array([0.03, 0.01, 0.5, 0.02])).round(3).tolist()
+    [0.04, 0.04, 0.5, 0.04]
     """
-    ranked = np.sort(p)
-    passing = ranked[ranked <= level * np.arange(1, len(p) + 1) / len(p)]
-    return p <= passing.max(initial=0)
+    falling, adjusted = np.argsort(-p), np.empty(len(p))
+    adjusted[falling] = np.minimum.accumulate(p[falling] * len(p) / np.arange(len(p), 0, -1))
+    return adjusted

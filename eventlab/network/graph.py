@@ -11,6 +11,8 @@ from eventlab.runtime.kernels import kernel, prefetch
 from eventlab.runtime.progress import spans
 from eventlab.runtime.threads import shared_property
 
+_SHAPE = ("degree", "adjacency", "upwards", "census")
+
 
 @dataclass(eq=False)
 class Graph:
@@ -78,6 +80,13 @@ class Graph:
             values = np.require(per_edge[part], np.int64, ["C", "W"])
             _add_at_ends(self.source[part], self.target[part], values, sums)
         return sums
+
+    def unweighted(self) -> Graph:
+        """The same edges, each with weight 1. It shares what does not depend on weights."""
+        plain = Graph(self.nodes, self.source, self.target, np.ones_like(self.weight))
+        known = {name: each for name, each in vars(self).copy().items() if name in _SHAPE}
+        vars(plain).update(known, strength=self.degree)
+        return plain
 
     def with_edges(self, chosen: slice | np.ndarray) -> Graph:
         """The same nodes with only some edges. `slice(n)` gives the graph when it had n."""

@@ -1,4 +1,8 @@
-"""Testing a statistic of the final graph against each thing that could account for it."""
+"""Testing a statistic of the final graph against each thing that could account for it.
+
+Dealing targets keeps activity, but undoes repeated contacts, which alone make a graph sparser and
+more modular. Rewiring keeps those, but not activity, growth or groups. So a claim needs `both`.
+"""
 
 import math
 from collections.abc import Callable
@@ -13,28 +17,37 @@ from eventlab.text import number
 type Side = Literal["above", "below", "either"]
 
 #: From this many events on, one replica settles a test if it lies this many errors away.
-_LONG_LOG, _PLAIN = 200_000, 5
+_LONG_LOG, _PLAIN = 200_000, 6
 
 
 def beyond_chance(
     network: Network,
+    null: str,
     statistic: Callable[[Network], float],
     observed: Estimate,
-    side: Side,
-    nulls: tuple[str, ...] = ("targets", "rewire"),
+    side: Side = "above",
 ) -> Claim:
-    """A claim that holds only if the log lies beyond every null, and on the same side of each.
+    """`against_null`, but a long log that lies far from one replica needs no second.
 
-    Shuffled targets keep activity, but undo repeated contacts, which alone make a graph sparser
-    and so more modular. Rewiring keeps those, but not activity. The first null to account for the
-    log is the one that the claim names.
+    An error is no less than the spread between logs, so it can stand in for that of the null.
     """
-    claim = _against(network, nulls[0], statistic, observed, side)
-    for null in nulls[1:]:
-        if claim.holds:
-            further = _against(network, null, statistic, observed, side_of(claim))
-            claim = both(claim, further)
-    return claim
+    if network.tests_claims and network.events >= _LONG_LOG and observed.value and observed.error:
+        from eventlab.observables._replicas import replica
+
+        drawn = statistic(replica(network, null, 0))
+        claim = by_error(replace(observed, error=math.sqrt(2) * observed.error), drawn, side)
+        if abs(observed.value - drawn) > _PLAIN * observed.error:
+            return replace(claim, against=null, replicas=1)
+    return against_null(network, null, statistic, side, observed=observed.value)
+
+
+def by_error(observed: Estimate, expected: float, side: Side) -> Claim:
+    """Whether an estimate lies on that side of a value, by its own error."""
+    assert observed.value is not None
+    score = (observed.value - expected) / max(observed.error or 0, 1e-12)
+    beyond = {"above": score, "below": -score, "either": abs(score)}[side]
+    p = math.erfc(beyond / math.sqrt(2)) / (1 if side == "either" else 2)
+    return Claim.from_p(p, "errors", observed=observed.value, expected=expected)
 
 
 def both(claim: Claim, further: Claim) -> Claim:
@@ -48,29 +61,10 @@ def side_of(claim: Claim) -> Side:
 
 
 def account(network: Network, claim: Claim) -> str:
-    """What gives as much as the log has, as in "activity alone gives (0.21)"."""
-    cause = "activity alone gives" if network.log.group is None else "random groups give"
-    cause = cause if claim.against == "targets" else "the degrees alone give"
-    return cause if claim.expected is None else f"{cause} ({number(round(claim.expected, 4))})"
-
-
-def _against(
-    network: Network,
-    null: str,
-    statistic: Callable[[Network], float],
-    observed: Estimate,
-    side: Side,
-) -> Claim:
-    if not (network.tests_claims and network.events >= _LONG_LOG and observed.error):
-        return against_null(network, null, statistic, side, observed=observed.value)
-    from eventlab.observables._replicas import replica
-
-    # The error is no less than the spread between logs, which stands in for that of the null.
-    assert observed.value is not None
-    drawn = statistic(replica(network, null, 0))
-    score = (observed.value - drawn) / (math.sqrt(2) * observed.error)
-    if not abs(score) > _PLAIN:
-        return against_null(network, null, statistic, side, observed=observed.value)
-    beyond = {"above": score, "below": -score, "either": abs(score)}[side]
-    p = math.erfc(beyond / math.sqrt(2)) / (1 if side == "either" else 2)
-    return Claim.from_p(p, null, observed=observed.value, expected=drawn, replicas=1)
+    """What gives as much as the log has, as in "random groups give (0.21)"."""
+    cause = "the degrees alone give"
+    if claim.against == "targets":
+        cause = "activity and timing give" if network.log.group is None else "random groups give"
+    return (
+        cause if claim.expected is None else f"{cause} ({number(round(claim.expected, 4) + 0.0)})"
+    )

@@ -1,20 +1,32 @@
 """Groups of nodes among which a random walk lingers."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 import numpy as np
 
-from eventlab.algorithms.partitions import infomap_partitions, number_by_size, score_partition
-from eventlab.algorithms.subgraph import MOST_NODES, SampleSize, sample
+from eventlab.algorithms.infomap_package import infomap_partitions
+from eventlab.algorithms.multilevel import Search
+from eventlab.algorithms.partitions import components, number_by_size, score_partition
+from eventlab.algorithms.subgraph import SampleSize, sample
 from eventlab.estimators.densities import log_binned_density
-from eventlab.estimators.searches import best_of
-from eventlab.network import Network
+from eventlab.estimators.searches import best_of, count_error, enough_searches, quality_error
+from eventlab.network import Graph, Network
+from eventlab.network.dense import is_dense
 from eventlab.observables import observable
+from eventlab.observables._chance import account, beyond_chance, both
 from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
-from eventlab.results.measurement import Figure, Measurement, Series
-from eventlab.runtime.progress import spans
+from eventlab.results import Claim
+from eventlab.results.measurement import Estimate, Figure, Measurement, Series
+from eventlab.runtime.progress import task
+from eventlab.runtime.threads import parallel_map
 from eventlab.text import counted, number, percent
+
+#: Growth alone lifts modularity above that of a rewired graph, but by far less than this. Past it
+#: communities are real even if they take turns in time, where dealt targets would keep them.
+_BEYOND_GROWTH = 0.1
 
 _FIGURE = Figure(
     name="sizes",
@@ -43,41 +55,110 @@ _METHOD = (
     cites=[UBALDI, _METHOD],
     rests_on={"*": "graph"},
     slow=True,
+    claims={"modular": "the graph divides better than activity and degrees make it"},
 )
 def communities(
     network: Network,
     *,
-    trials: Annotated[int, Parameter("Keep the best of this many.", at_least=1, at_most=1000)] = 10,
-    nodes: SampleSize = MOST_NODES,
+    trials: Annotated[
+        int, Parameter("Keep the best of this many; 0 chooses by size.", at_least=0, at_most=1000)
+    ] = 0,
+    nodes: SampleSize = 0,
+    package: Annotated[bool, Parameter("Search with the slower infomap package.")] = False,
 ) -> Measurement:
     """Communities by two-level Infomap, and their weighted modularity.
 
-    The best trial has the shortest description (Rosvall and Bergstrom 2008). Errors are standard
-    deviations over the trials.
+    The best trial has the shortest description (Rosvall and Bergstrom 2008).
     """
     chosen = network.derive(sample, nodes)
-    graph = chosen.graph
-    first = int(network.rng("Infomap").integers(1, 1 << 30))
-    found = infomap_partitions(graph, list(range(first, first + trials)))
-    scores = [score_partition(graph, found[trial]) for trial, _ in spans(trials, "Scoring", 1)]
-    ranked = sorted(scores)
-    community = number_by_size(found[scores.index(ranked[0])])
+    graph, trials = chosen.graph, trials or enough_searches(chosen.graph, least=2)
+    search = Search(graph)
+    if package:
+        first = int(network.rng("Infomap").integers(1, 1 << 30))
+        found = infomap_partitions(graph, list(range(first, first + trials)))
+    else:
+        found = _trials(network, search, trials)
+    # A search that starts from single nodes can miss that no division beats the components.
+    undivided = components(graph)
+    baseline, *scores = parallel_map(partial(score_partition, graph), [undivided, *found])
+    ranked = sorted(min(each, baseline) for each in scores)
+    best = undivided if ranked[0] == baseline else found[scores.index(ranked[0])]
+    community = number_by_size(best)
     size = np.bincount(community)
 
+    claim, weighted = _test(network, graph, search, nodes)
     where = "the sample" if chosen.notes else "the nodes"
+    headline = (
+        f"{counted(len(size), 'community', 'communities')} with modularity "
+        f"{number(round(ranked[0].modularity, 12) + 0.0)}"
+    )
+    findings = [headline, f"The largest holds {percent(size[0] / graph.nodes)} of {where}"]
+    if claim.holds is not None:
+        more = "more" if claim.holds else "not clearly more"
+        findings[0] += f"; {more} modular than by chance"
+        findings.append(
+            f"A search for {'weighted' if weighted else 'unweighted'} modularity itself reaches "
+            f"{number(claim.observed)}, {more} than {account(network, claim)}"
+        )
     return Measurement(
         {
-            "modularity": best_of([each.modularity for each in ranked]),
-            "count": best_of([each.communities for each in ranked]),
+            "modularity": best_of(
+                [each.modularity for each in ranked], quality_error(graph, community)
+            ),
+            "count": best_of([each.communities for each in ranked], count_error(size)),
         },
         {"sizes": log_binned_density(*np.unique(size, return_counts=True))},
-        [
-            f"{counted(len(size), 'community', 'communities')} with modularity "
-            f"{number(ranked[0].modularity)}; the largest holds {percent(size[0] / graph.nodes)} "
-            f"of {where}",
-            "Sparse random graphs have a high modularity too: the rewire null shows how high",
-        ],
+        findings,
         [_FIGURE],
         chosen.notes,
         per_node={"community": chosen.spread(community)},
+        claims={"modular": claim},
     )
+
+
+def _trials(network: Network, search: Search, trials: int) -> list[np.ndarray]:
+    def run(trial: int) -> np.ndarray:
+        community = search.infomap(network.rng("Infomap", trial))
+        progress.advance()
+        return community
+
+    with task("Finding communities", trials) as progress:
+        return parallel_map(run, range(trials))
+
+
+def _test(network: Network, graph: Graph, search: Search, nodes: int) -> tuple[Claim, bool]:
+    """The claim, and whether the modularity that it quotes is weighted.
+
+    It compares by Louvain's search, since Infomap's modularity drops to 0 in a dense graph.
+    """
+    if not network.tests_claims:
+        return Claim.undecided("targets", "it was not tested"), True
+
+    def divide(graph: Graph, search: Search | None = None) -> tuple[float, np.ndarray]:
+        community = (search or Search(graph)).louvain(network.rng("Louvain"))
+        return score_partition(graph, community).modularity, community
+
+    def against(null: str, weighted: bool) -> Claim:
+        def by_chance(shuffled: Network) -> float:
+            theirs = sample(shuffled, nodes).graph
+            if not weighted:
+                theirs = theirs.unweighted()
+            elif null == "rewire" and is_dense(graph.nodes, graph.edges):
+                # Edges have next to nowhere to go, so their weights move instead.
+                theirs = replace(theirs, weight=rng.permutation(theirs.weight))
+            return divide(theirs)[0]
+
+        ours, rng = graph if weighted else graph.unweighted(), network.rng("moving weights")
+        value, community = divide(ours, search if weighted else None)
+        observed = Estimate(value, quality_error(ours, community))
+        return beyond_chance(network, null, by_chance, observed)
+
+    # Rewiring is exact for who is linked, but scatters weights that belong to the active.
+    shape = against("rewire", weighted=False)
+    margin = (shape.observed or 0) - (shape.expected or 0)
+    if shape.holds and margin > _BEYOND_GROWTH and network.log.group is None:
+        return shape, False
+    claim = against("targets", weighted=True)
+    if claim.holds:
+        claim = both(claim, shape if shape.holds else against("rewire", weighted=True))
+    return claim, True

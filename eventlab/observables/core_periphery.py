@@ -10,21 +10,25 @@ import numpy as np
 from eventlab.algorithms.cores import Pairs, find_pairs
 from eventlab.algorithms.partitions import number_by_size
 from eventlab.algorithms.rewiring import rewire
-from eventlab.algorithms.subgraph import MOST_NODES, SampleSize, sample
+from eventlab.algorithms.subgraph import SampleSize, sample
 from eventlab.estimators.densities import log_binned_density
-from eventlab.estimators.errors import mean_estimate
-from eventlab.estimators.searches import best_of
-from eventlab.estimators.significance import Groups, discoveries, size_matched_p
+from eventlab.estimators.errors import standard_error
+from eventlab.estimators.periphery import sparse_periphery_p
+from eventlab.estimators.searches import best_of, count_error, enough_searches, quality_error
+from eventlab.estimators.significance import Groups, adjusted_p, size_matched_p
 from eventlab.network import Graph, Network
 from eventlab.observables import observable
 from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
+from eventlab.results import Claim
 from eventlab.results.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.runtime.progress import task
 from eventlab.runtime.threads import parallel_map
 from eventlab.text import counted, number, percent
 
 _LEAST_NODES = 3
+#: A smaller pair has too few edges to show a sparse periphery, and would only add to the tests.
+_LEAST_TESTED = 8
 _MOST_LISTED = 2000
 
 _FIGURES = (
@@ -64,17 +68,20 @@ _METHOD = (
         "quality": "Q: weight that touches a core within its pair, beyond chance",
         "core_share": "mean share of core nodes in a pair of at least 3 nodes",
         "pairs": "core–periphery pairs found",
-        "significant_pairs": "pairs that beat those of like size in rewired graphs",
+        "significant_pairs": "pairs that beat chance, and have a sparse periphery",
     },
     position=170,
     cites=[UBALDI, _METHOD],
     rests_on={"*": "graph"},
     slow=True,
+    claims={"cores": "some pair beats chance, and its periphery is sparser than chance makes it"},
 )
 def core_periphery(
     network: Network,
     *,
-    runs: Annotated[int, Parameter("Keep the best of this many searches.", at_least=1)] = 10,
+    runs: Annotated[
+        int, Parameter("Keep the best of this many searches; 0 chooses by size.", at_least=0)
+    ] = 0,
     merges: Annotated[
         int, Parameter("Rounds of joining pairs; 0 leaves only moves of single nodes.", at_least=0)
     ] = 1,
@@ -83,50 +90,65 @@ def core_periphery(
         int, Parameter("How many graphs to rewire; 0 chooses by the graph's size.", at_least=0)
     ] = 0,
     level: Annotated[float, Parameter("The false discovery rate.", above=0, below=1)] = 0.05,
-    nodes: SampleSize = MOST_NODES,
+    nodes: SampleSize = 0,
 ) -> Measurement:
     """Core–periphery pairs by the method of Kojaku and Masuda, and their significance.
 
-    The errors of Q and of the number of pairs are standard deviations over the runs.
+    A pair is significant if it passes their (q, s) test, which any community does, and its
+    periphery is also sparser within than its members' strengths make it.
     """
     chosen = network.derive(sample, nodes)
+    graph, runs = chosen.graph, runs or enough_searches(chosen.graph, least=1)
 
     def search(graph: Graph, purpose: str) -> list[Pairs]:
         return find_pairs(graph, partial(network.rng, purpose), runs=runs, merges=merges)
 
-    found = search(chosen.graph, "cores")
-    pair, groups = _describe(chosen.graph, found[0])
+    found = search(graph, "cores")
+    pair, groups = _describe(graph, found[0])
     quality, size, _ = groups
     core_share = np.bincount(pair, found[0].core) / size
-    shares = core_share[size >= _LEAST_NODES]
+    shares = _core_shares(found[0])
 
+    untested = "needs the setting test=true"
     estimates = {
-        "quality": best_of([each.quality.sum() for each in found]),
+        "quality": best_of(
+            [each.quality.sum() for each in found], quality_error(graph, pair, found[0].core)
+        ),
         "core_share": Estimate.missing(f"needs a pair with {_LEAST_NODES} nodes"),
-        "pairs": best_of([len(np.unique(each.pair)) for each in found]),
-        "significant_pairs": Estimate.missing("needs the setting test=true"),
+        "pairs": best_of([len(np.unique(each.pair)) for each in found], count_error(size)),
+        "significant_pairs": Estimate.missing(untested),
     }
+    claim = Claim.undecided("rewire", f"it {untested}")
     table = {"pair": np.arange(len(size)), "size": size, "core_share": core_share, "q": quality}
     per_node = {"core_pair": pair, "core_role": np.where(found[0].core, "core", "periphery")}
     curves: dict[str, Columns] = {"sizes": log_binned_density(*np.unique(size, return_counts=True))}
     findings = [f"{counted(len(size), 'core–periphery pair')}, Q = {number(quality.sum())}"]
     if len(shares):
-        estimates["core_share"] = mean_estimate(shares)
+        means = [each.mean() for each in map(_core_shares, found) if len(each)]
+        estimates["core_share"] = best_of(means, standard_error(shares))
         counts = np.bincount((shares * 20 + 0.5).astype(int), minlength=21)
         curves["core_shares"] = {"core_share": np.arange(21) / 20, "share": counts / len(shares)}
         findings[0] += f", {percent(shares.mean())} core"
     if test:
-        rewirings = rewirings or _enough_rewirings(chosen.graph, len(size))
-        p = size_matched_p(groups, _null_pairs(network, chosen.graph, search, rewirings))
-        significant = discoveries(p, level)
-        table |= {"p": p, "significant": significant.astype(int)}
-        per_node["core_p"] = p[pair]
-        estimates["significant_pairs"] = Estimate(significant.sum())
-        findings[0] += f"; {significant.sum():,} significant"
+        rewirings = rewirings or _enough_rewirings(graph, len(size))
+        p = size_matched_p(groups, _null_pairs(network, graph, search, rewirings))
+        side = np.bincount(graph.source, minlength=graph.nodes) > 0
+        periphery_p = sparse_periphery_p(graph, pair, side if network.log.bipartite else None)
+        adjusted, tried = np.ones(len(size)), size >= _LEAST_TESTED
+        adjusted[tried] = adjusted_p(np.maximum(p, periphery_p)[tried])
+        significant = adjusted <= level
+        table |= {"p": p, "periphery_p": periphery_p, "significant": significant.astype(int)}
+        per_node |= {"core_p": p[pair], "core_significant": significant[pair]}
+        estimates["significant_pairs"] = Estimate(int(significant.sum()))
+        claim = Claim(bool(significant.any()), adjusted.min(), "rewire", replicas=rewirings)
+        findings[0] += (
+            f"; {significant.sum():,} significant" if claim.holds else "; none significant"
+        )
         findings.append(
-            f"Random graphs have such pairs too. Against {counted(rewirings, 'rewired graph')}, "
-            f"{percent((p <= level).mean())} of pairs have p ≤ {level:g}; allowing for the number "
-            f"of tests, {percent(significant[pair].mean())} of nodes lie in significant pairs"
+            f"The search finds pairs in any graph. Against {counted(rewirings, 'rewired graph')}, "
+            f"{percent((p <= level).mean())} have p ≤ {level:g}, as plain communities would. With "
+            "a sparse periphery required too, and allowing for the number of tests, "
+            f"{percent(significant[pair].mean())} of nodes lie in significant pairs"
         )
     findings[0] += " (sampled)" if chosen.notes else ""
     curves["pairs"] = {name: column[:_MOST_LISTED] for name, column in table.items()}
@@ -138,7 +160,13 @@ def core_periphery(
         [figure for figure in _FIGURES if figure.curve in curves],
         chosen.notes + ([cut] if len(size) > _MOST_LISTED else []),
         per_node={name: chosen.spread(column) for name, column in per_node.items()},
+        claims={"cores": claim},
     )
+
+
+def _core_shares(pairs: Pairs) -> np.ndarray:
+    size = np.bincount(pairs.pair)
+    return np.bincount(pairs.pair, pairs.core)[size >= _LEAST_NODES] / size[size >= _LEAST_NODES]
 
 
 def _describe(graph: Graph, pairs: Pairs) -> tuple[np.ndarray, Groups]:
@@ -152,7 +180,8 @@ def _describe(graph: Graph, pairs: Pairs) -> tuple[np.ndarray, Groups]:
 
 def _enough_rewirings(graph: Graph, pairs: int) -> int:
     """Many where they are cheap, and few where each gives many pairs to compare with."""
-    return max(2, min(100_000 // graph.edges, 50), min(math.ceil(400 / pairs), 10))
+    least = min(math.ceil(400 / pairs), 10, 2_000_000 // graph.edges)
+    return max(1 + (graph.edges < 200_000), min(100_000 // graph.edges, 50), least)
 
 
 def _null_pairs(
@@ -161,7 +190,8 @@ def _null_pairs(
     """The pairs that the very same search finds in rewired graphs."""
 
     def by_chance(replica: int) -> Groups:
-        rewired = rewire(graph, network.rng("rewiring for cores", replica), directed=False)
+        rng = network.rng("rewiring for cores", replica)
+        rewired = rewire(graph, rng, directed=network.log.bipartite)
         best = search(rewired, f"cores of rewiring {replica}")[0]
         progress.advance()
         return _describe(rewired, best)[1]

@@ -12,7 +12,7 @@ from eventlab.network import Network
 from eventlab.network.leave_one_out import degree_sums
 from eventlab.network.two_steps import walks_from
 from eventlab.observables import observable
-from eventlab.observables._chance import account, beyond_chance, side_of
+from eventlab.observables._chance import account, beyond_chance, both, by_error, side_of
 from eventlab.papers import LI
 from eventlab.results import Claim
 from eventlab.results.measurement import Columns, Estimate, Figure, Measurement, Series
@@ -65,8 +65,14 @@ FIGURES = (
     position=120,
     cites=[LI],
     rests_on={"*": "graph"},
-    estimates={"assortativity": "r: correlation of an edge's two degrees"},
-    claims={"mixes": "assortativity differs from what activity and degrees give"},
+    estimates={
+        "assortativity": "r: correlation of an edge's two degrees",
+        "assortativity_*": "r of an edge's two ends, in that column of the node table",
+    },
+    claims={
+        "mixes": "assortativity differs from what activity and degrees give",
+        "mixes_by_*": "partners are more alike, or less, in that column than by chance",
+    },
 )
 def mixing(network: Network) -> Measurement:
     """Whether hubs link to hubs or to small nodes.
@@ -85,7 +91,10 @@ def mixing(network: Network) -> Measurement:
         found.claims["mixes"] = Claim.undecided("targets", reason)
     else:
         estimate = Estimate(value, node_jackknife(pearson, *degree_sums(graph), graph=graph))
-        claim = beyond_chance(network, _assortativity, estimate, "either")
+        claim = beyond_chance(network, "targets", _assortativity, estimate, "either")
+        if claim.holds:
+            rewired = beyond_chance(network, "rewire", _assortativity, estimate, side_of(claim))
+            claim = both(claim, rewired)
         found.estimates["assortativity"], found.claims["mixes"] = estimate, claim
         found.findings.append(_headline(network, value, claim))
     _add_attributes(network, found)
@@ -103,15 +112,22 @@ def _assortativity(network: Network) -> float:
 
 def _headline(network: Network, value: float, claim: Claim) -> str:
     if not claim.holds:
-        told = "" if claim.holds is None else f", as {account(network, claim)}"
-        return f"the degrees of partners have correlation r = {number(value)}{told}"
+        return f"partners' degrees have correlation {_evidence(network, value, claim)}"
     above = side_of(claim) == "above"
     # Chance itself is often disassortative, and then r < 0 may still be more than it gives.
     kind = "" if above != (value > 0) else "assortative: " if above else "disassortative: "
-    return (
-        f"{kind}hubs link to hubs {'more' if above else 'less'} than by chance "
-        f"(r = {number(value)} against {number(claim.expected)})"
-    )
+    more = "more" if above else "less"
+    return f"{kind}hubs link to hubs {more} than by chance ({_evidence(network, value, claim)})"
+
+
+def _evidence(network: Network, value: float, claim: Claim) -> str:
+    if claim.holds is None or claim.expected is None:
+        return f"r = {number(value)}"
+    if not claim.holds:
+        return f"r = {number(value)}, not clearly unlike what {account(network, claim)}"
+    if number(value) == number(claim.expected):
+        return f"r = {number(value)}, off by only {number(abs(value - claim.expected))}"
+    return f"r = {number(value)} against {number(claim.expected)}"
 
 
 def _add_attributes(network: Network, found: Measurement) -> None:
@@ -125,12 +141,15 @@ def _add_attributes(network: Network, found: Measurement) -> None:
         for suffix, numeric in readings(column).items():
             name = column.name + suffix
             estimate = Estimate.attempt(assortativity_by, network.graph, column, numeric)
-            claim = Claim.undecided("targets", estimate.reason)
+            claim = Claim.undecided("rewire", estimate.reason)
             if estimate.value is not None:
                 statistic = partial(_by_column, column.name, numeric)
-                claim = beyond_chance(network, statistic, estimate, "either")
-                like = f"a like {column.name}" if numeric else f"the same {column.name}"
-                found.findings.append(_likeness(network, like, estimate.value, claim))
+                claim = beyond_chance(network, "rewire", statistic, estimate, "either")
+                # Rewiring breaks up groups, whose edges vary together. The error allows for them.
+                if claim.holds and network.log.group is not None:
+                    claim = both(claim, by_error(estimate, claim.expected or 0, side_of(claim)))
+                what = f"column {column.name}" + (", read as classes" if suffix else "")
+                found.findings.append(_likeness(network, what, estimate.value, claim))
             found.estimates[f"assortativity_{name}"] = estimate
             found.claims[f"mixes_by_{name}"] = claim
 
@@ -142,14 +161,12 @@ def _by_column(name: str, numeric: bool, shuffled: Network) -> float:
     return np.nan if value is None else value
 
 
-def _likeness(network: Network, like: str, value: float, claim: Claim) -> str:
-    if claim.holds:
-        return (
-            f"Partners have {like} {'more' if side_of(claim) == 'above' else 'less'} often than by "
-            f"chance (r = {number(value)} against {number(claim.expected)})"
-        )
-    told = "" if claim.holds is None else f", as {account(network, claim)}"
-    return f"For partners having {like}, r = {number(value)}{told}"
+def _likeness(network: Network, what: str, value: float, claim: Claim) -> str:
+    evidence = _evidence(network, value, claim)
+    if not claim.holds:
+        return f"In {what}, partners have {evidence}"
+    more = "more" if side_of(claim) == "above" else "less"
+    return f"In {what}, partners are {more} alike than by chance ({evidence})"
 
 
 def _history(network: Network) -> Columns:

@@ -83,15 +83,11 @@ def overlap(
         estimate, claim = Estimate.missing(reason), Claim.undecided("targets", reason)
     else:
         estimate = Estimate(value, correlation_error(graph, weights, overlaps, value))
-        claim = beyond_chance(network, _correlation, estimate, "above", ("targets",))
+        claim = beyond_chance(network, "targets", _correlation, estimate)
         if claim.holds:
             p = p_given_degrees(graph, weights, overlaps)
             claim = both(claim, Claim.from_p(p if value > 0 else 1, "degrees"))
-        findings[0] += f", more on strong ties (ρ = {value:.2f})" if claim.holds else ""
-        if claim.holds is None:
-            findings[0] += f"; ρ = {value:.2f} with weight"
-        elif not claim.holds:
-            findings[0] += f"; ρ = {value:.2f} with weight, no more than {account(network, claim)}"
+        findings[0] += _trend(network, value, claim)
     return Measurement(
         {"mean": mean, "weight_correlation": estimate},
         {"by_weight": _by_weight(graph, weights), "pruning": _pruning(graph, steps)},
@@ -100,6 +96,13 @@ def overlap(
         per_edge={"common_neighbours": graph.census.triangles, "overlap": graph.overlap},
         claims={"strong_ties": claim},
     )
+
+
+def _trend(network: Network, value: float, claim: Claim) -> str:
+    if claim.holds:
+        return f", more on strong ties (ρ = {value:.2f})"
+    told = "" if claim.holds is None else f", not clearly above what {account(network, claim)}"
+    return f"; ρ = {value:.2f} with weight{told}"
 
 
 def _correlation(shuffled: Network) -> float:

@@ -1,6 +1,7 @@
 """Whether degrees, activities and weights have power-law tails."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated
 
@@ -10,16 +11,20 @@ from eventlab.errors import Unsupported
 from eventlab.estimators.alternatives import ALTERNATIVES, Alternative, Ratio, likelihood_ratio
 from eventlab.estimators.densities import log_binned_density
 from eventlab.estimators.power_law import (
+    Fit,
     Histogram,
     PowerLaw,
     fit_power_law,
     fits_worse,
     histogram,
+    resample_values,
     resampled_fits,
 )
+from eventlab.estimators.tail_errors import ratio_spread, weight_resampler
 from eventlab.network import Network
 from eventlab.observables import observable
 from eventlab.parameters import Parameter
+from eventlab.results import Claim
 from eventlab.results.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.runtime.threads import parallel_map
 from eventlab.text import number, percent
@@ -64,6 +69,7 @@ _METHOD = (
     cites=[_METHOD],
     rests_on={"degree_*": "degrees", "weight_*": "degrees", "activity_*": "activity", "*": "graph"},
     slow=True,
+    claims={"heavy_degrees": "degrees have a heavier tail than an exponential"},
 )
 def tails(
     network: Network,
@@ -84,6 +90,8 @@ def tails(
         [each for part in parts for each in part.findings],
         [each for part in parts for each in part.figures],
         [each for part in parts for each in part.notes],
+        claims=parts[0].claims
+        or {"heavy_degrees": Claim.undecided("errors", "no tail was fitted")},
     )
 
 
@@ -104,20 +112,31 @@ def _measure(network: Network, quantity: str, replicas: int) -> Measurement:
             _figures(quantity),
         )
 
-    exponent, xmin = _with_errors(network, quantity, sample, law, replicas)
+    resample: Callable[..., Histogram] = partial(resample_values, sample)
+    if quantity == "weight" and replicas:
+        resample = weight_resampler(network.graph, sample)
+    streams = partial(network.rng, f"{quantity} tail's error")
+    fits = resampled_fits(resample, min(replicas, _RESAMPLES), streams)
+    exponent, xmin = _with_errors(law, fits)
     p = _p_value(fits_worse(sample, law, replicas, partial(network.rng, f"{quantity} tail's p")))
     ratios = {each: likelihood_ratio(sample, law, each) for each in ALTERNATIVES}
-    estimates = [exponent, xmin, p, *(Estimate(each.value, each.error) for each in ratios.values())]
+    estimates = [exponent, xmin, p]
+    for name, ratio in ratios.items():
+        spread = ratio_spread(fits, name) if network.tests_claims else 0
+        estimates.append(Estimate(ratio.value, max(ratio.error, spread)))
     share = percent(law.size / sample.counts.sum())
-    verdict = _verdict(p, ratios["exponential"])
+    verdict = _verdict(p, ratios)
     findings = [
         f"{plural.capitalize()} from {xmin.value:,} on ({share} of them) have exponent "
         f"{number(law.exponent)}. A power law is {verdict}; {_rivals(ratios)}"
     ]
+    claims = {}
     if quantity == "degree":
-        density = "dense" if law.exponent <= 2 else "sparse"
         fitted = f"exponent {number(law.exponent)} from k = {xmin.value:,}"
-        findings.insert(0, f"Degrees: power law {verdict}; {fitted}, {density}")
+        findings.insert(0, f"Degrees: power law {verdict}; {fitted}{_density(law, fits, verdict)}")
+        ratio = ratios["exponential"]
+        one_sided = ratio.p / 2 if ratio.value > 0 else 1 - ratio.p / 2
+        claims["heavy_degrees"] = Claim.from_p(one_sided, "errors")
     thin = f"Only {law.size} {plural} lie in the tail: too few to trust its exponent or its test."
     return Measurement(
         dict(zip(names, estimates, strict=True)),
@@ -125,17 +144,14 @@ def _measure(network: Network, quantity: str, replicas: int) -> Measurement:
         findings,
         _figures(quantity),
         [thin] if law.size < 50 else [],
+        claims=claims,
     )
 
 
-def _with_errors(
-    network: Network, quantity: str, sample: Histogram, law: PowerLaw, replicas: int
-) -> tuple[Estimate, Estimate]:
-    streams = partial(network.rng, f"{quantity} tail's error")
-    fits = resampled_fits(sample, min(replicas, _RESAMPLES), streams)
+def _with_errors(law: PowerLaw, fits: list[Fit]) -> tuple[Estimate, Estimate]:
     if len(fits) < 2:
         return Estimate(law.exponent, law.fixed_xmin_error), Estimate(int(law.xmin))
-    exponent_error, xmin_error = np.std([each[:2] for each in fits], axis=0, ddof=1)
+    exponent_error, xmin_error = np.std([each.law[:2] for each in fits], axis=0, ddof=1)
     return Estimate(law.exponent, exponent_error), Estimate(int(law.xmin), xmin_error)
 
 
@@ -147,21 +163,37 @@ def _p_value(worse: list[bool]) -> Estimate:
     return Estimate(p, math.sqrt(p * (1 - p) / len(worse)), limit=None if any(worse) else "at most")
 
 
-def _verdict(p: Estimate, exponential: Ratio) -> str:
+def _verdict(p: Estimate, ratios: dict[Alternative, Ratio]) -> str:
     if p.value is None:
         return "untested"
-    # The fit is free to retreat to a tail so short that even an exponential one passes the test.
-    if p.value > _LEVEL and (exponential.value <= 0 or exponential.p > _LEVEL):
-        return "no better than exponential"
-    verdict = "rejected" if p.value <= _LEVEL else "plausible"
+    verdict = "rejected"
+    if p.value > _LEVEL:
+        # The fit is free to retreat to a tail so short that even an exponential one passes.
+        if ratios["exponential"].value <= 0 or ratios["exponential"].p > _LEVEL:
+            return "no better than exponential"
+        verdict = "not the best fit" if any(map(_wins, ratios.values())) else "plausible"
     return f"{verdict} (p {'≤' if p.limit else '='} {p.value:.2g})"
+
+
+def _wins(rival: Ratio) -> bool:
+    """A two-sided p of 0.1 is 0.05 for the one side that is asserted."""
+    return rival.value < 0 and rival.p <= _LEVEL
+
+
+def _density(law: PowerLaw, fits: list[Fit], verdict: str) -> str:
+    """Li's word for a network, where the tail is heavy and its exponent is clear of 2."""
+    dense = law.exponent <= 2
+    contrary = sum((each.law.exponent <= 2) != dense for each in fits)
+    if verdict == "no better than exponential" or contrary >= 0.05 * len(fits):
+        return ""
+    return ", dense" if dense else ", sparse"
 
 
 def _rivals(ratios: dict[Alternative, Ratio]) -> str:
     better = [
         f"{_RIVALS[name]} (p {'< 0.001' if ratio.p < 0.001 else f'= {ratio.p:.2g}'})"
         for name, ratio in ratios.items()
-        if ratio.value < 0 and ratio.p <= _LEVEL
+        if _wins(ratio)
     ]
     if not better:
         return "no lognormal or truncated power law fits clearly better"

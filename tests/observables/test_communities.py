@@ -7,9 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import eventlab
-from eventlab.algorithms import partitions
-from eventlab.algorithms.partitions import components, infomap_partitions, score_partition
+from eventlab.algorithms import infomap_package
+from eventlab.algorithms.infomap_package import infomap_partitions
+from eventlab.algorithms.local_moves import Level, move_nodes
+from eventlab.algorithms.multilevel import Search, search_partition
+from eventlab.algorithms.partitions import components, score_partition
 from eventlab.algorithms.subgraph import choose_nodes
+from eventlab.observables.communities import communities
 
 
 def as_networkx(graph):
@@ -33,8 +37,9 @@ def test_planted_communities_are_recovered():
 def test_components_and_weighted_modularity_match_networkx(log):
     graph = eventlab.Network(log).graph
     whole, labels = as_networkx(graph), np.arange(graph.nodes) % 3
-    first = {node: min(each) for each in nx.connected_components(whole) for node in each}
-    assert dict(enumerate(components(graph).tolist())) == first
+    parts = sorted(nx.connected_components(whole), key=min)
+    numbers = {node: number for number, each in enumerate(parts) for node in each}
+    assert dict(enumerate(components(graph).tolist())) == numbers
     groups = [set(np.flatnonzero(labels == each)) for each in range(3)]
     expected = nx.community.modularity(whole, groups)
     assert score_partition(graph, labels).modularity == pytest.approx(expected, abs=1e-12)
@@ -52,10 +57,85 @@ def test_folding_leaves_describes_a_graph_as_briefly_as_plain_infomap():
     assert ours.description_length < plain.codelength * 1.001
 
 
+@pytest.mark.parametrize(("events", "nodes", "groups"), [(2500, 3000, False), (3000, 1500, True)])
+def test_the_search_is_as_good_as_the_infomap_package(events, nodes, groups):
+    graph = eventlab.Network(random_log(0, events, nodes, skew=0.6, groups=groups)).graph
+    theirs = min(score_partition(graph, each) for each in infomap_partitions(graph, [1, 2, 3]))
+    found = [search_partition(graph, np.random.default_rng(seed)) for seed in range(3)]
+    ours = min(score_partition(graph, each) for each in found)
+    assert ours.description_length < theirs.description_length * 1.001
+    assert ours.modularity == pytest.approx(theirs.modularity, abs=0.01)
+
+
+def test_louvain_is_as_good_as_that_of_networkx():
+    graph = eventlab.Network(random_log(0, 2500, 1000, skew=0.6)).graph
+    whole = as_networkx(graph)
+    theirs = nx.community.modularity(whole, nx.community.louvain_communities(whole, seed=0))
+    ours = score_partition(graph, Search(graph).louvain(np.random.default_rng(0))).modularity
+    assert ours == pytest.approx(theirs, abs=0.01)
+
+
+def level_of(graph):
+    starts, neighbour, edge = graph.adjacency
+    ties = np.column_stack([neighbour, graph.weight[edge]]).astype(np.int32)
+    return Level(starts, ties, np.column_stack([graph.strength, graph.strength]))
+
+
+@given(logs(most=60), st.booleans())
+def test_nodes_move_until_no_move_lowers_the_cost(log, modularity):
+    def cost(community):
+        score = score_partition(graph, community)
+        return -score.modularity if modularity else score.description_length
+
+    graph, rng = eventlab.Network(log).graph, np.random.default_rng(0)
+    community, before = rng.integers(graph.nodes, size=graph.nodes, dtype=np.int32) // 2, None
+    while not np.array_equal(community, before):
+        before = community.copy()
+        move_nodes(level_of(graph), community, rng, modularity)
+        assert cost(community) <= cost(before) + 1e-9
+    starts, neighbour, _ = graph.adjacency
+    for node in range(graph.nodes):
+        for other in [graph.nodes, *community[neighbour[starts[node] : starts[node + 1]]]]:
+            moved = np.where(np.arange(graph.nodes) == node, other, community)
+            assert cost(moved) >= cost(community) - 1e-9
+
+
+@given(logs(most=100))
+def test_merged_and_inner_levels_match_their_matrices(log):
+    def matrix(level):
+        rows = np.repeat(np.arange(level.nodes), np.diff(level.starts))
+        weights = np.zeros((level.nodes, level.nodes), int)
+        weights[rows, level.ties[:, 0]] = level.ties[:, 1]
+        assert weights.sum(1).tolist() == level.sums[:, 1].tolist()
+        return weights
+
+    level = level_of(eventlab.Network(log).graph)
+    community = np.random.default_rng(0).integers(level.nodes, size=level.nodes, dtype=np.int32)
+    same = community[:, None] == community
+    assert np.array_equal(matrix(level.within(community)), matrix(level) * same)
+    merged, number = level.merged(community)
+    member = np.eye(merged.nodes, dtype=int)[number]
+    assert np.array_equal(member @ member.T, same)
+    assert np.array_equal(matrix(merged), member.T @ (matrix(level) * ~same) @ member)
+    assert np.array_equal(merged.sums[:, 0], level.sums[:, 0] @ member)
+
+
+def test_a_graph_above_100_000_nodes_is_taken_whole():
+    log = log_of(np.arange(120_000).reshape(-1, 3)[:, [0, 1, 1, 2, 2, 0]])
+    found = communities(eventlab.Network(log, tests_claims=False), trials=1)
+    assert (found.estimates["count"].value, found.notes) == (40_000, [])
+
+
+def test_the_package_can_be_asked_for():
+    log = log_of(list(nx.ring_of_cliques(6, 5).edges))
+    found = eventlab.measure(log, "communities", settings={"communities.package": True})
+    assert found.estimate("communities.count").value == 6
+
+
 def test_worker_processes_give_what_this_process_would(monkeypatch):
     graph = eventlab.Network(random_log(0, 800, 400, skew=0.5)).graph
     here = infomap_partitions(graph, [1, 2, 3])
-    monkeypatch.setattr(partitions, "_MOST_LINKS_IN_PROCESS", 0)
+    monkeypatch.setattr(infomap_package, "_MOST_LINKS_IN_PROCESS", 0)
     assert np.array_equal(infomap_partitions(graph, [1, 2, 3]), here)
 
 

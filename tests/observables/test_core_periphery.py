@@ -1,12 +1,16 @@
 import networkx as nx
 import numpy as np
+import planted_graphs
 import pytest
 from helpers import log_of, logs, random_log
 from hypothesis import given
+from scipy import stats
 
 import eventlab
 from eventlab.algorithms import cores
 from eventlab.algorithms.label_switching import Lists, switch_labels
+from eventlab.estimators.periphery import sparse_periphery_p
+from eventlab.estimators.significance import adjusted_p
 from eventlab.network import Graph
 
 
@@ -119,3 +123,44 @@ def test_configuration_models_have_no_more_significant_pairs_than_the_level(weig
     assert (p <= 0.05).mean() <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / len(p))
     # Without weights many small pairs tie, and a tie counts against a pair.
     assert p.mean() == pytest.approx(0.5, abs=0.08) if weighted else p.mean() > 0.5
+
+
+@pytest.mark.parametrize("kind", ["blocks", "unequal_blocks", "two_mode_blocks"])
+def test_coreless_blocks_beat_rewired_graphs_but_are_not_significant(kind):
+    found = measure(getattr(planted_graphs, kind)(np.random.default_rng(0), 5000), rewirings=5)
+    assert (found.columns["pairs"]["p"] < 0.05).sum() >= 5
+    assert found.estimates["significant_pairs"].value == 0
+    assert found.claims["cores"].holds is False
+
+
+def test_few_rewirings_give_the_verdict_of_many():
+    """Ten pairs with cores lie among two thousand lone edges and small trees."""
+    rng = np.random.default_rng(0)
+    planted, noise = planted_graphs.cores(rng, 5000), 1000 + rng.integers(8000, size=(4000, 2))
+    pairs = np.vstack([np.column_stack([planted.source, planted.target]), noise])
+    log = log_of(pairs[pairs[:, 0] != pairs[:, 1]])
+    assert [measure(log, rewirings=each).claims["cores"].holds for each in (1, 10)] == [True] * 2
+
+
+@given(logs(least=20, most=150))
+def test_the_test_of_a_periphery_matches_its_twin(log):
+    graph = eventlab.Network(log).graph
+    group = np.arange(graph.nodes) % 2
+    weights = np.zeros((graph.nodes, graph.nodes))
+    weights[graph.source, graph.target] = weights[graph.target, graph.source] = graph.weight
+    for each, found in enumerate(sparse_periphery_p(graph, group, None)):
+        inside = weights[np.ix_(group == each, group == each)]
+        strength, events, scores = inside.sum(0), inside.sum() / 2, [0]
+        chance = np.outer(strength, strength) - np.diag(strength**2)
+        for count in range(1, np.count_nonzero(strength)):
+            core = np.argsort(-strength, kind="stable")[:count]
+            block, share = np.ix_(core, core), strength[core].sum() / strength.sum()
+            lump = (inside**2).sum() / inside.sum()
+            missing = events * chance[block].sum() / chance.sum() - inside[block].sum() / 2
+            scores.append((missing - lump / 2) / (np.sqrt(lump * events) * share * (1 - share)))
+        assert found == pytest.approx(min(1, len(inside) * stats.norm.sf(max(scores))))
+
+
+def test_adjusted_p_values_match_scipy():
+    p = np.random.default_rng(0).integers(1, 40, 200) ** 2 / 1600
+    assert adjusted_p(p) == pytest.approx(stats.false_discovery_control(p))

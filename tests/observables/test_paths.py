@@ -6,6 +6,7 @@ from hypothesis import given
 
 import eventlab
 from eventlab.algorithms import distances
+from eventlab.observables.paths import paths
 
 
 def measure(log, seed=0, **settings):
@@ -22,7 +23,6 @@ def test_exact_paths_match_networkx(log):
     found = measure(log)
     assert found["giant_share"].value == len(giant) / len(graph)
     assert found["mean_distance"].value == pytest.approx(lengths.mean())
-    assert found["mean_distance"].error == 0
     assert found["effective_diameter"].value == pytest.approx(
         d - 1 + (0.9 - (lengths < d).mean()) / (lengths == d).mean()
     )
@@ -53,9 +53,11 @@ def test_each_batch_has_its_own_counts(log):
 
 
 @pytest.mark.parametrize("name", ["mean_distance", "effective_diameter"])
-def test_the_sampling_error_is_the_spread_around_the_exact_value(name):
+def test_the_error_of_a_few_sources_is_their_spread_around_the_exact_value(name):
     log = random_log(0, 1500, 900, skew=0.3)
     exact = measure(log)[name].value
-    sampled = [measure(log, seed, exact_up_to=0, sources=200)[name] for seed in range(40)]
+    # Without claims, the errors leave out the jackknife over the graph.
+    networks = (eventlab.Network(log, seed, tests_claims=False) for seed in range(40))
+    sampled = [paths(each, exact_up_to=0, sources=32).estimates[name] for each in networks]
     stated, actual = np.mean([(each.error**2, (each.value - exact) ** 2) for each in sampled], 0)
     assert stated**0.5 == pytest.approx(actual**0.5, rel=0.25)

@@ -1,0 +1,213 @@
+"""Moving single nodes between communities, and merging each community into one node.
+
+A community with strength V, of which X leaves it, adds to one of two costs. With f(x) = x·log x:
+
+    the map equation    f(ΣX) + Σ [f(X + V) − 2·f(X)]
+    less modularity     ΣX + Σ V²/ΣV
+
+Both are given up to a scale and a constant, in whole weights, so that no sum drifts.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from eventlab.runtime.kernels import kernel, prefetch
+from eventlab.runtime.threads import checkpoint
+
+_MOST_SWEEPS = 10
+_EDGES_AT_A_TIME = 1 << 21
+#: Nodes are shuffled within runs of this many, which stay in the cache.
+_RUN = 1 << 12
+_X_LOG_X = np.arange(1 << 13) * np.log(np.maximum(np.arange(1 << 13), 1))
+
+
+class Level(NamedTuple):
+    """A graph whose nodes may each stand for many. A row of `ties` is a neighbour and a weight."""
+
+    starts: np.ndarray
+    ties: np.ndarray
+    #: Each node's V and X.
+    sums: np.ndarray
+
+    @property
+    def nodes(self) -> int:
+        return len(self.sums)
+
+    def merged(self, community: np.ndarray) -> tuple[Level, np.ndarray]:
+        """The level whose nodes are these communities, and each present node's number in it."""
+        checkpoint()
+        used = np.zeros(self.nodes, bool)
+        used[community] = True
+        number = (np.cumsum(used, dtype=np.int32) - 1)[community]
+        count = int(used.sum())
+        starts, sums = np.zeros(count + 1, np.int64), np.zeros((count, 2), np.int64)
+        ties = np.empty((len(self.ties) + 1, 2), self.ties.dtype)
+        lists = np.full(count, -1, np.int32), np.empty(self.nodes, np.int32)
+        _merge(*self, number, *lists, np.zeros(count, np.int64), starts, ties, sums)
+        return Level(starts, ties[: starts[-1]], sums), number
+
+    def within(self, community: np.ndarray) -> Level:
+        """The same nodes, with only the ties inside communities."""
+        inner = Level(np.zeros_like(self.starts), np.empty_like(self.ties), self.sums * [1, 0])
+        _keep_inside(self.starts, self.ties, community, *inner)
+        return inner._replace(ties=inner.ties[: inner.starts[-1]])
+
+
+def move_nodes(
+    level: Level, community: np.ndarray, rng: np.random.Generator, modularity: bool
+) -> None:
+    """Move each node to where it costs least: a neighbour's community, or one of its own."""
+    nodes = level.nodes
+    sums, waiting = np.zeros((nodes, 2), np.int64), np.ones(nodes, bool)
+    _sum_communities(*level, community, sums)
+    unused = np.argsort(sums[:, 0] > 0, kind="stable").astype(np.int32)
+    totals = np.append(sums.sum(axis=0), np.count_nonzero(sums[:, 0] == 0))
+    state = waiting, community, sums, totals, unused
+    scratch = np.zeros(nodes, np.int64), np.empty(nodes + 2, np.uint32)
+    order = np.arange(-(-nodes // _RUN) * _RUN if nodes > _RUN else nodes, dtype=np.int32)
+    order = rng.permutation(rng.permuted(order.reshape(-1, min(nodes, _RUN)), axis=1)).ravel()
+    blocks = np.array_split(order[order < nodes], 1 + len(level.ties) // _EDGES_AT_A_TIME)
+    for _ in range(_MOST_SWEEPS):
+        for block in blocks:
+            checkpoint()
+            due = block[waiting[block]]
+            _sweep(*level, modularity, _X_LOG_X, due, *state, *scratch)
+        if not waiting.any():
+            return
+
+
+@kernel
+def _sum_communities(
+    starts: np.ndarray, ties: np.ndarray, own: np.ndarray, community: np.ndarray, sums: np.ndarray
+) -> None:
+    for node in range(len(own)):
+        home, leaving = community[node], 0
+        for place in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+            leaving += ties[place, 1] * (community[np.uint32(ties[place, 0])] != home)
+        sums[home, 0] += own[node, 0]
+        sums[home, 1] += leaving
+
+
+@kernel
+def _sweep(
+    starts: np.ndarray,
+    ties: np.ndarray,
+    own: np.ndarray,
+    modularity: bool,
+    table: np.ndarray,
+    order: np.ndarray,
+    waiting: np.ndarray,
+    community: np.ndarray,
+    sums: np.ndarray,
+    totals: np.ndarray,
+    unused: np.ndarray,
+    weight_to: np.ndarray,
+    near: np.ndarray,
+) -> None:
+    # `totals` has ΣV, ΣX, and the height of the stack of `unused` numbers of communities.
+    def f(x: int) -> float:
+        return table[np.uint64(x)] if x < len(table) else x * math.log(x)
+
+    for step in range(len(order)):
+        prefetch(ties, 2 * starts[order[min(step + 4, len(order) - 1)]])
+        node = np.uint32(order[step])
+        begin, end = np.uint64(starts[node]), np.uint64(starts[node + 1])
+        present, volume, leaving = np.uint32(community[node]), own[node, 0], own[node, 1]
+        waiting[node] = False
+        near[0], count, weight_to[present] = present, np.uint64(1), 1
+        for place in range(begin, end):
+            other = np.uint32(community[np.uint32(ties[place, 0])])
+            prefetch(sums, 2 * np.int64(other))
+            near[count] = other
+            count += np.uint64(weight_to[other] == 0)
+            weight_to[other] += ties[place, 1]
+        weight_to[present] -= 1
+
+        # The node is taken out, and then put where it adds least. Staying wins a near tie.
+        sums[present, 0] -= volume
+        sums[present, 1] -= leaving - 2 * weight_to[present]
+        totals[1] -= leaving - 2 * weight_to[present]
+        if sums[present, 0]:
+            near[count] = unused[totals[2] - 1]
+            count += np.uint64(1)
+        best, least, best_change = present, math.inf, 0
+        for each in range(count):
+            other = near[each]
+            change, weight_to[other] = leaving - 2 * weight_to[other], 0
+            size, exits = sums[other, 0], sums[other, 1]
+            if modularity:
+                cost = change + 2.0 * size * volume / totals[0]
+            else:
+                cost = f(totals[1] + change) + 2 * (f(exits) - f(exits + change))
+                cost += f(exits + change + size + volume) - f(exits + size)
+            if cost < least:
+                best, least, best_change = other, cost - 1e-14 * totals[0] * (each == 0), change
+        if best != present and not sums[best, 0]:
+            totals[2] -= 1
+        elif best != present and not sums[present, 0]:
+            unused[totals[2]] = present
+            totals[2] += 1
+        sums[best, 0] += volume
+        sums[best, 1] += best_change
+        totals[1] += best_change
+        if best != present:
+            community[node] = best
+            for place in range(begin, end):
+                neighbour = np.uint32(ties[place, 0])
+                waiting[neighbour] |= community[neighbour] != best
+
+
+@kernel
+def _merge(
+    starts: np.ndarray,
+    ties: np.ndarray,
+    own: np.ndarray,
+    community: np.ndarray,
+    first: np.ndarray,
+    following: np.ndarray,
+    weight_to: np.ndarray,
+    new_starts: np.ndarray,
+    new_ties: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    # `first` and `following` chain each community's members.
+    for node in range(len(own) - 1, -1, -1):
+        following[node], first[community[node]] = first[community[node]], node
+    free = 0
+    for home in range(len(first)):
+        node = first[home]
+        while node >= 0:
+            sums[home, 0] += own[node, 0]
+            for place in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+                other = np.uint32(community[np.uint32(ties[place, 0])])
+                if other != home:
+                    new_ties[np.uint64(free), 0] = other
+                    free += weight_to[other] == 0
+                    weight_to[other] += ties[place, 1]
+            node = following[node]
+        for row in range(new_starts[home], free):
+            other = np.uint32(new_ties[row, 0])
+            new_ties[row, 1], weight_to[other] = weight_to[other], 0
+            sums[home, 1] += new_ties[row, 1]
+        new_starts[home + 1] = free
+
+
+@kernel
+def _keep_inside(
+    starts: np.ndarray,
+    ties: np.ndarray,
+    community: np.ndarray,
+    new_starts: np.ndarray,
+    new_ties: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    free = 0
+    for node in range(len(community)):
+        for place in range(starts[node], starts[node + 1]):
+            if community[ties[place, 0]] == community[node]:
+                new_ties[free, 0], new_ties[free, 1] = ties[place, 0], ties[place, 1]
+                sums[node, 1] += ties[place, 1]
+                free += 1
+        new_starts[node + 1] = free

@@ -1,0 +1,95 @@
+"""The mean distance, the effective diameter and the giant share, and their errors."""
+
+import math
+from itertools import chain
+
+import numpy as np
+
+from eventlab.algorithms.distances import MOST_BATCHES, MOST_SOURCES, count_distances
+from eventlab.network import Graph
+from eventlab.network.adjacency import Adjacency
+from eventlab.runtime.progress import spans, task
+from eventlab.runtime.threads import parallel_map
+
+_RESAMPLES = 200
+#: The jackknife leaves out one node in this many.
+_GROUPS = 10
+
+
+def count_in_batches(adjacency: Adjacency, sources: np.ndarray, least: int) -> np.ndarray:
+    """A row for each of at least so many batches of sources: the nodes at distance 1, 2, …"""
+    count = max(min(least, len(sources)), math.ceil(len(sources) / MOST_SOURCES))
+    batches = np.array_split(sources, count)
+
+    def search(first: int) -> np.ndarray:
+        counts = count_distances(adjacency, batches[first : first + MOST_BATCHES])
+        progress.advance(len(counts))
+        return counts[:, 1:]
+
+    with task("Finding shortest paths", count) as progress:
+        rows = list(chain(*parallel_map(search, range(0, count, MOST_BATCHES))))
+    furthest = max(map(len, rows))
+    return np.array([np.pad(row, (0, furthest - len(row))) for row in rows], float)
+
+
+def mean_and_diameter(counts: np.ndarray) -> np.ndarray:
+    """From the pairs at distance 1, 2, …: their mean, and where the share within d reaches 0.9.
+
+    >>> mean_and_diameter(np.array([5, 5])).tolist()
+    [1.5, 1.8]
+    """
+    within, distance = np.append(0, counts.cumsum()) / counts.sum(), np.arange(len(counts) + 1)
+    return np.array([np.average(distance[1:], weights=counts), np.interp(0.9, within, distance)])
+
+
+def sampling_errors(batches: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
+    """The errors that come from which nodes are sources, where that `share` of them are.
+
+    A node is both a source and a target, so its own remoteness gives four times the variance that
+    a target's does, which `graph_errors` has. A bootstrap over the batches finds the rest, with
+    the error of the sample; a jackknife would miss the kinks in the effective diameter.
+    """
+    count = len(batches)
+    scale = math.sqrt((1 - share + 3 * share) * count / (count - 1))
+    weights = rng.multinomial(count, np.full(count, 1 / count), _RESAMPLES)
+    others = [
+        mean_and_diameter(np.einsum("b,bd", weights[each], batches))
+        for each, _ in spans(_RESAMPLES, "Resampling paths", 1)
+    ]
+    return scale * np.std(others, axis=0, ddof=1)
+
+
+def graph_errors(graph: Graph, giant: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A jackknife over groups of nodes. All search from the same sources, which none leaves out."""
+    order = rng.permutation(giant)
+    sources = order[: min(len(giant) // 4, MOST_BATCHES * MOST_SOURCES)]
+    group = np.full(graph.nodes, -1, np.int8)
+    group[order[len(sources) :]] = np.arange(len(giant) - len(sources)) % _GROUPS
+    if not len(sources):
+        return np.zeros(2)
+
+    def without(left_out: int) -> np.ndarray:
+        kept = (group[graph.source] != left_out) & (group[graph.target] != left_out)
+        if not kept.any():
+            return np.zeros(1)
+        return count_in_batches(graph.with_edges(kept).adjacency, sources, 1).sum(axis=0)
+
+    found = [
+        mean_and_diameter(each) for each in parallel_map(without, range(_GROUPS)) if each.any()
+    ]
+    if len(found) < 2:
+        return np.zeros(2)
+    return np.std(found, axis=0) * math.sqrt((len(found) - 1) / (1 - len(sources) / len(giant)))
+
+
+def giant_share_error(size: np.ndarray) -> float:
+    """From the components' sizes: χ·√(g(1 − g)/N), as in a random graph.
+
+    χ is the mean size of the component of a node outside the largest. It grows without bound near
+    the point where a giant appears. One stray node is allowed for, even if none was seen.
+    """
+    nodes, largest = int(size.sum()), int(size.max())
+    others, share = np.delete(size, size.argmax()).astype(float), largest / nodes
+    mean_size = (np.sum(others**2) + 1) / (others.sum() + 1)
+    error = mean_size * math.sqrt(share * (others.sum() + 1)) / nodes
+    return min(error, share / 2, (others.sum() + 1) / nodes)

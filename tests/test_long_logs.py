@@ -7,8 +7,8 @@ from numpy.lib.stride_tricks import as_strided
 
 import eventlab
 from eventlab.estimators.bins import log_bin, time_grid
-from eventlab.network import Graph, edges, own_time
-from eventlab.observables import closure, strengthening
+from eventlab.network import Graph, edges, own_time, trials
+from eventlab.observables import closure
 from eventlab.runtime import progress
 
 FAR = 2**32 + 5
@@ -52,7 +52,7 @@ def test_strengthening_counts_past_two_to_the_32():
     events, counts = (constant(0), constant(1), constant(0)), np.full((4, 2), FAR)
     edge = np.array([FAR + 3]), *np.array([[0], [1]], np.int32)
     before = np.arange(FAR, FAR + 10)
-    strengthening._count(*events, *edge, FAR, before, True, 0, np.array([0, 2]), counts)
+    trials._count(*events, *edge, FAR, before, True, 0, np.array([0, 2]), counts)
     assert (counts[:2] - FAR).tolist() == [[0, 4], [6, 0]]
 
 

@@ -10,7 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from eventlab.reading.account import describe
-from eventlab.reading.files import ENCODING, files_in, first_text, open_text, text_blocks
+from eventlab.reading.files import (
+    ENCODING,
+    files_in,
+    first_text,
+    open_bytes,
+    open_text,
+    text_blocks,
+)
 from eventlab.reading.native import is_native
 from eventlab.reading.options import Options, flag
 from eventlab.reading.plugin import Reader, Rows, TextFile, reader
@@ -21,7 +28,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Reader", "Rows", "TextFile", "describe", "files_in", "first_records", "first_text",
-    "is_native", "json_records", "open_text", "read", "read_beside", "reader", "text_blocks",
+    "is_native", "json_records", "open_bytes", "open_text",
+    "read", "read_beside", "reader", "text_blocks",
 ]  # fmt: skip
 
 

@@ -20,6 +20,9 @@ REASONS = {
     "missing_node": "with an empty id",
     "missing_time": "with an empty time",
     "missing_group": "with an empty group",
+    "removal": "that remove a link",
+    "repeated_record": "that repeat an earlier record",
+    "unsent": "that were never sent",
     "where": "by --where",
     "excluded_node": "by --exclude-nodes",
     "out_of_period": "by --since or --until",
@@ -49,7 +52,11 @@ def record_of(
         options.pop("seed", None)
     if "reader" in options:
         options["reader"] = getattr(options["reader"], "name", options["reader"])
-    dropped = {r: entries.dropped[r] for r in REASONS if entries.dropped[r] or r in _ALWAYS_COUNTED}
+    dropped = {
+        r: entries.dropped[r]
+        for r in REASONS | dict.fromkeys(entries.dropped)
+        if entries.dropped[r] or r in _ALWAYS_COUNTED
+    }
     record = {
         "source": name,
         "rows": read.rows,

@@ -50,6 +50,7 @@ class TextTables:
         table = self._table(file.path, dialect, later=self._described)
         self._described = True
         table = replace(table, standard=True, undirected=file.undirected, bipartite=file.bipartite)
+        table.removals = file.removals
         if file.time is None:
             return table
         time = pl.lit(file.time).alias("time")

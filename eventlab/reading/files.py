@@ -1,6 +1,5 @@
 """From what the user names to blocks of UTF-8 text: paths, archives and encodings."""
 
-import codecs
 import glob
 import io
 import os
@@ -8,6 +7,7 @@ import re
 import shutil
 import sys
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -17,7 +17,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from eventlab.errors import EventlabError
-from eventlab.runtime.progress import task
+from eventlab.runtime.progress import Task, task
+from eventlab.runtime.threads import checkpoint
 
 #: Bytes of text that are parsed at once.
 BLOCK = 1 << 22
@@ -27,6 +28,7 @@ CACHED = 1 << 19
 LONGEST_ROW = 1 << 26
 #: The --encoding of the log that is being read, so that no reader has to pass it on.
 ENCODING: ContextVar[str | None] = ContextVar("encoding", default=None)
+ZIP = b"PK\x03\x04"
 
 _DIGITS = re.compile("([0-9]+)")
 _NOT_DATA = re.compile(r"[._]|~\$|readme|licen[cs]e|thumbs\.db|desktop\.ini|.*\.md$", re.I)
@@ -54,7 +56,7 @@ def find_paths(log: str | os.PathLike[str], cleanup: ExitStack) -> list[Path]:
     if "://" in str(log):
         raise EventlabError(f"{log} is an address. Download the log, and give the file.")
     path = Path(os.path.expanduser(log))  # noqa: PTH111 (Path's raises for an unknown user)
-    with _naming(path):
+    with naming(path):
         if str(log) and (path.is_file() or path.is_dir()):
             return [path]
         if str(log) and path.exists():
@@ -82,10 +84,14 @@ def files_in(path: Path) -> Iterator[Path]:
     if not path.is_dir():
         yield path
         return
-    with _naming(path), os.scandir(path) as entries:
+    with naming(path), os.scandir(path) as entries:
         is_folder = {each.name: each.is_dir() for each in entries}
     for name in _data_names(tuple(is_folder)):
         yield from files_in(path / name) if is_folder[name] else [path / name]
+
+
+def is_data(name: str) -> bool:
+    return not _NOT_DATA.match(name.rpartition("/")[2])
 
 
 @lru_cache(1)
@@ -101,16 +107,22 @@ def _natural(name: str) -> list[Any]:
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def naming(path: Path) -> Iterator[None]:
     """Turn the many errors of files and archives into one that names the file."""
     try:
         yield
-    except EventlabError, MemoryError:
-        raise
-    except Exception as error:
+    except (OSError, EOFError, *_archive_errors()) as error:
         if isinstance(error, OSError) and error.errno:
             raise EventlabError(f"Cannot read {path}: {error.strerror}.") from error
         raise damaged(path, error) from error
+
+
+def _archive_errors() -> tuple[type[Exception], ...]:
+    from compression import lzma, zlib, zstd
+
+    from isal import isal_zlib
+
+    return lzma.LZMAError, zlib.error, zstd.ZstdError, isal_zlib.error, zipfile.BadZipFile
 
 
 def damaged(path: Path, error: BaseException) -> EventlabError:
@@ -125,35 +137,63 @@ def first_line(error: BaseException) -> str:
 
 def magic(path: Path) -> bytes:
     """A file's first bytes, which tell its format better than its name does."""
-    with _naming(path), path.open("rb", buffering=0) as file:
+    with naming(path), path.open("rb", buffering=0) as file:
         return file.read(8)
 
 
 def is_workbook(path: Path, start: bytes) -> bool:
     if not start.startswith(b"PK\x03\x04"):
         return start.startswith(b"\xd0\xcf\x11\xe0")
-    import zipfile
-
-    with _naming(path), zipfile.ZipFile(path) as archive:
+    with naming(path), zipfile.ZipFile(path) as archive:
         return bool({"[Content_Types].xml", "content.xml"} & set(archive.namelist()))
 
 
-def _unpacked(path: Path, file: Any) -> Any:
-    if not file.peek().startswith(b"PK\x03\x04"):
-        from xopen import xopen
+class _Watched(io.FileIO):
+    """A file that shows its progress."""
 
-        file.raw.name = ""  # So that the content decides: browsers unpack a .gz and keep its name.
-        return xopen(file, "rb", threads=0)
-    import zipfile
+    progress = Task("")
 
-    archive = zipfile.ZipFile(file)
-    names = [name for name in archive.namelist() if not name.endswith("/")]
-    names = [name for name in names if not _NOT_DATA.match(Path(name).name)]
-    if len(names) != 1 or archive.getinfo(names[0]).flag_bits & 1:
-        raise EventlabError(
-            f"{path.name} is not a zip of one unlocked file. Unpack it, and give the folder."
-        )
-    return archive.open(names[0])
+    def readinto(self, buffer: Any) -> int | None:
+        self.progress.done = self.tell()
+        checkpoint()
+        return super().readinto(buffer)
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """A file's unpacked bytes, as a stream for a `with` block. Errors name the file."""
+    from xopen import xopen
+
+    # Opened by its number, it has no name, so the content decides: browsers unpack a .gz
+    # and keep its name.
+    with naming(path), task(f"Reading {path.name}", path.stat().st_size) as progress:
+        watched = _Watched(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)))
+        watched.progress = progress
+        with io.BufferedReader(watched) as file:
+            if not file.peek().startswith(ZIP):
+                yield xopen(file, "rb", threads=0)
+                return
+            archive = zipfile.ZipFile(file)
+            held = [e for e in archive.infolist() if not e.is_dir() and is_data(e.filename)]
+            if len(held) != 1 or held[0].flag_bits & 1:
+                raise EventlabError(
+                    f"{path.name} is not a zip of one unlocked file. Give it unpacked."
+                )
+            yield archive.open(held[0])
+
+
+@contextmanager
+def open_text(path: Path, default: str = "utf-8") -> Iterator[IO[str]]:
+    """As `open_bytes`, but text: in the user's --encoding, or else in the `default` one."""
+    encoding = ENCODING.get() or default
+    with open_bytes(path) as stream:
+        try:
+            yield io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding)
+        except UnicodeError as error:
+            raise EventlabError(
+                f"{path.name} is not {encoding} text. Name its encoding, as in --encoding cp1252 "
+                "or --encoding utf-16."
+            ) from error
 
 
 def text_blocks(
@@ -161,28 +201,25 @@ def text_blocks(
 ) -> Iterator[tuple[int, bytes]]:
     r"""A file's text as UTF-8 in blocks of whole lines, each with its first line's number.
 
-    Every line ends in \n. Text that is said to be UTF-8 is checked by whoever parses it.
+    Every line ends in \n. `encoding` is the one to use if the user gave none.
     """
-    line, rest = 1, b""
-    for chunk in _chunks(path, encoding, size or BLOCK):
-        if not chunk:  # The end, which DOS marks with a byte of its own.
-            rest = rest.removesuffix(b"\x1a")
-            chunk = b"\n" if rest else b""
-        # A last \r may be the first half of a line end.
-        cut = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
-        if not cut:
-            rest += chunk
-            if len(rest) > LONGEST_ROW:
-                raise EventlabError(
-                    f"{path.name}, line {line}: the line is over {LONGEST_ROW >> 20} MB long. "
-                    "A log has one row to a line; check that this is the right file."
-                )
-            continue
-        block, rest = b"".join([rest, memoryview(chunk)[:cut]]), chunk[cut:]
-        if b"\r" in block:
-            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        yield line, block.removeprefix(codecs.BOM_UTF8)
-        line += count_bytes(block, ord("\n"))
+    line = 1
+    with open_text(path, encoding or "utf-8") as text:
+        while block := text.read(size or BLOCK):
+            if not block.endswith("\n"):
+                rest = text.readline(LONGEST_ROW)
+                if len(rest) == LONGEST_ROW:
+                    raise EventlabError(
+                        f"{path.name}, line {line + block.count('\n')}: the line is over "
+                        f"{LONGEST_ROW >> 20} MB long. A log has one row to a line; check that "
+                        "this is the right file."
+                    )
+                block += rest
+            if not block.endswith("\n"):  # The end, which DOS marks with a byte of its own.
+                block = block.removesuffix("\x1a") + "\n"
+            encoded = block.encode()
+            yield line, encoded
+            line += count_bytes(encoded, ord("\n"))
 
 
 def count_bytes(block: bytes, byte: int) -> int:
@@ -192,37 +229,6 @@ def count_bytes(block: bytes, byte: int) -> int:
     text = np.frombuffer(block, np.uint8)
     pieces = (text[at : at + CACHED] for at in range(0, len(text), CACHED))
     return sum(int(np.count_nonzero(piece == byte)) for piece in pieces)
-
-
-@contextmanager
-def open_text(path: Path) -> Iterator[IO[str]]:
-    """A file's text, unpacked and in the user's encoding, as a stream for a `with` block."""
-    with io.StringIO() as text:
-        text.writelines(decode(block, path, line) for line, block in text_blocks(path))
-        text.seek(0)
-        yield text
-
-
-def _chunks(path: Path, encoding: str | None, size: int) -> Iterator[bytes]:
-    """Unpacked and re-encoded bytes. Only the last chunk is empty."""
-    encoding = encoding or ENCODING.get()
-    decoder = None if encoding in (None, "utf-8") else codecs.getincrementaldecoder(encoding)()
-    with _naming(path), path.open("rb") as file, task(f"Reading {path.name}") as progress:
-        progress.total = path.stat().st_size
-        stream = _unpacked(path, file)
-        try:
-            while chunk := stream.read(size):
-                progress.advance(file.tell() - progress.done)
-                if chunk := decoder.decode(chunk).encode() if decoder else chunk:
-                    yield chunk
-            if decoder:
-                decoder.decode(b"", final=True)
-        except UnicodeError as error:
-            raise EventlabError(
-                f"{path.name} is not {encoding} text ({getattr(error, 'reason', error)}). "
-                "Give the right --encoding."
-            ) from error
-    yield b""
 
 
 def decode(block: bytes, path: Path, line: int = 1) -> str:
@@ -240,12 +246,12 @@ def not_utf8(place: str) -> EventlabError:
     )
 
 
-def first_text(path: Path, size: int = 1 << 12) -> bytes:
+def first_text(path: Path, size: int = 1 << 12, default: str = "utf-8") -> bytes:
     """The first lines of `path`, or of the first file below it; empty if they cannot be had.
 
     This is for recognising a layout. Whoever then reads the file reports what is wrong with it.
     """
     try:
-        return next(text_blocks(next(files_in(path)), size=size))[1]
+        return next(text_blocks(next(files_in(path)), default, size))[1]
     except EventlabError, StopIteration:
         return b""

@@ -35,10 +35,12 @@ class Gathering:
         conditions = parse_conditions(options.where)
 
         def from_first_rows() -> Iterator[Table]:
+            self._left_out = Counter[str]()
             return dropwhile(lambda table: not len(table.sample), map(heard, tables()))
 
         def heard(table: Table) -> Table:
             self.warnings |= dict.fromkeys(table.warnings)
+            self._left_out.update(table.dropped)
             return table
 
         found = from_first_rows()
@@ -97,6 +99,8 @@ class Gathering:
                     if name not in stores:
                         stores[name] = Growing(values.dtype)
                     stores[name].extend(values)
+        self.rows += self._left_out.total()
+        self._dropped.update(self._left_out)
         self.remarks += chain(*self._remarks_by_table)
         columns = {name: store.finish() for name, store in stores.items()}
         return Entries(columns or {"target": np.empty(0, np.int32)}, self._dropped)
@@ -118,6 +122,7 @@ class Gathering:
         """Each batch under the first table's column names, and its table's number."""
         layout = self.layout
         tested = [each.column for each in self.conditions]
+        tested += filter(None, [self.first.removals])
         roles = [*layout.nodes, *layout.time, *layout.group, *filter(None, [layout.type])]
         needed = list(dict.fromkeys(roles + tested))
         hinted = self._hints(only_time=(roles + tested).count("".join(layout.time)) == 1)
@@ -176,6 +181,9 @@ class Gathering:
         for condition in self.conditions:
             passes = condition.passes(batch, ids=condition.column in layout.nodes)
             batch = self._keep(batch, passes, "where")
+        if name := self.first.removals:
+            removes = as_text(batch.frame[name]).str.starts_with("-").fill_null(False)
+            batch = self._keep(batch, ~removes, "removal")
         # Before times are read, so that a row of totals is no error.
         for name in layout.nodes:
             if batch.frame[name].has_nulls():

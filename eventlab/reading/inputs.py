@@ -60,9 +60,9 @@ class Input:
 
     def _from_reader(self, reader: Reader, texts: TextTables) -> Iterator[Table]:
         seen: set[Path] = set()
-        for path in self._paths:
+        for path in self._paths[:1] if reader.together else self._paths:
             try:
-                for part in reader.tables(path):
+                for part in reader.tables(self._paths if reader.together else path):
                     if isinstance(part, TextFile):
                         yield texts.described(part)
                         continue
@@ -87,6 +87,7 @@ def _rows_table(rows: Rows, name: str) -> Table:
     table = memory_table(rows.table, name)
     table.standard, table.undirected = True, rows.undirected
     table.bipartite, table.warnings = rows.bipartite, rows.remarks
+    table.removals, table.dropped = rows.removals, rows.dropped
     if not rows.places:
         return table
     return table.adjusted(lambda batch, at: Batch(batch.frame, lambda row: rows.places[at + row]))

@@ -1,8 +1,8 @@
 """Readers for layouts that are not plain tables. docs/readers.md says how to write one."""
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,9 @@ class Reader:
 
     name: str
     summary: str
-    tables: Callable[[Path], Iterable[Any]]
+    tables: Callable[[Any], Iterable[Any]]
     recognises: Callable[[Path], bool] | None = None
+    together: bool = False
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class TextFile:
         time: The time of all its rows, where no column holds one.
         undirected: Whether both ends of an event act.
         bipartite: Whether sources and targets are two kinds of node.
+        removals: A column in which a negative number marks a row that removes a link.
     """
 
     path: Path
@@ -38,6 +40,7 @@ class TextFile:
     time: Any = None
     undirected: bool = False
     bipartite: bool = False
+    removals: str | None = None
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,9 @@ class Rows:
         files: Files that it was made from beside the path, so that no output replaces them.
         undirected: Whether both ends of an event act.
         bipartite: Whether sources and targets are two kinds of node.
+        removals: A column in which a negative number marks a row that removes a link.
         remarks: Warnings about the data. They go into results, so they must name no node.
+        dropped: How many rows the reader left out, by reason, as in {"repeated_record": 3}.
     """
 
     table: Any
@@ -58,13 +63,16 @@ class Rows:
     files: Sequence[Path] = ()
     undirected: bool = False
     bipartite: bool = False
+    removals: str | None = None
     remarks: Sequence[str] = ()
+    dropped: Mapping[str, int] = field(default_factory=dict)
 
 
 def reader(
-    function: Callable[[Path], Iterable[Any]] | None = None,
+    function: Callable[[Any], Iterable[Any]] | None = None,
     *,
     recognises: Callable[[Path], bool] | None = None,
+    together: bool = False,
 ) -> Any:
     """Make a `Reader` of a function that takes a path and yields tables.
 
@@ -73,11 +81,20 @@ def reader(
     then `time` if there is one, and any others for `--where` and `--by`.
 
     `recognises(path)` is asked about every log that is read, so it must be quick and sure.
+    With `together`, the function is called once, with the list of all the paths of a log.
+
+    >>> @reader(recognises=lambda path: path.suffix == ".arrows")
+    ... def arrows(path):
+    ...     "Lines such as 'ann -> bo'."
+    ...     rows = [line.split() for line in path.read_text().splitlines()]
+    ...     yield {"source": [row[0] for row in rows], "target": [row[2] for row in rows]}
+    >>> arrows.summary
+    "Lines such as 'ann -> bo'."
     """
 
-    def make(function: Callable[[Path], Iterable[Any]]) -> Reader:
+    def make(function: Callable[[Any], Iterable[Any]]) -> Reader:
         summary = (inspect.getdoc(function) or "").partition("\n")[0]
-        return Reader(function.__name__, summary, function, recognises)
+        return Reader(function.__name__, summary, function, recognises, together)
 
     return make if function is None else make(function)
 

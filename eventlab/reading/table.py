@@ -62,6 +62,8 @@ class Table:
     undirected: bool = False
     bipartite: bool = False
     warnings: Sequence[str] = ()
+    removals: str | None = None
+    dropped: Mapping[str, int] = field(default_factory=dict)
     saved: dict[str, Any] | None = None
     remarks: list[str] = field(default_factory=list)
 

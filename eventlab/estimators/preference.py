@@ -7,7 +7,6 @@ import numpy as np
 
 from eventlab.errors import Unsupported
 from eventlab.estimators.bins import log_bin
-from eventlab.estimators.errors import jackknife_error
 from eventlab.estimators.likelihood import Peak, maximise
 from eventlab.results import Estimate
 
@@ -64,23 +63,25 @@ def fit_preference(windows: Sequence[Window], least_gains: int, bound: float = 5
 
 
 def preference_estimate(windows: Sequence[Window], peak: Peak) -> Estimate:
-    """The peak, with the larger of its own error and that from the scatter between windows.
+    """The peak, with the largest of its own error and jackknives over windows and over sizes.
 
-    Gains are not independent: a hub's come in runs, and a group's at once.
+    Gains are not independent: a group's come at once, and a hub's luck lasts.
     """
-    scores, information = [], []
-    for size, candidates, gains in windows:
+    parts = []
+    for place, (size, candidates, gains) in enumerate(windows):
         if gains.any():
-            log_size, weight = np.log(size), candidates * size**peak.value
-            centred = log_size - np.average(log_size, weights=weight)
-            scores.append(np.sum(gains * centred))
-            information.append(gains.sum() * np.average(centred**2, weights=weight))
-    rest = np.sum(information) - np.array(information)
-    if peak.limit or not (rest > 0).all():
-        return peak.estimate
-    # One Newton step gives the exponent without each window.
-    error = jackknife_error(np.array(scores) / rest)
-    return Estimate(peak.value, max(error, (peak.high - peak.low) / 2))
+            chance = candidates * size**peak.value
+            centred = np.log(size) - np.average(np.log(size), weights=chance)
+            expected = gains.sum() * chance / chance.sum()
+            terms = (gains - expected) * centred, expected * centred**2
+            parts.append((np.full(len(size), place), log_bin(size, BASE), *terms))
+    *clusterings, score, information = map(np.concatenate, zip(*parts, strict=True))
+    error, total = (peak.high - peak.low) / 2, information.sum()
+    for cluster in () if peak.limit else clusterings:
+        # One Newton step gives α without a cluster, which is at most half of the evidence.
+        rest = np.maximum(total - np.bincount(cluster, information), total / 2)
+        error = max(error, float(np.linalg.norm(np.bincount(cluster, score) / rest)))
+    return Estimate(peak.value, error, limit=peak.limit)
 
 
 def sum_by_bin(size: np.ndarray, values: np.ndarray, bins: int) -> np.ndarray:

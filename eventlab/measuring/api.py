@@ -36,6 +36,7 @@ def measure(
     settings: Mapping[str, object] | None = None,
     by: str | None = None,
     null: str | None = None,
+    within: str | None = None,
     replicas: int = NULL_REPLICAS,
     seed: int = 0,
     threads: int | None = None,
@@ -50,8 +51,9 @@ def measure(
         skip: Observables to leave out.
         settings: Such as `{"taylor.nodes": 500}`.
         by: A column of link types, each of which is also measured on its own events.
-        null: A null model whose band to add: "ties", "times", "targets" or "rewire". Slow
-            observables get one only if `only` names them.
+        null: A null model whose band to add, such as "times", "targets" or "rewire". Slow
+            observables and estimates get one only if `only` names them.
+        within: A column of the node table, within whose classes "targets" shuffles.
         replicas: How many shuffled logs make the band.
         seed: Fixes every random draw.
         threads: The most cores to use. The result does not depend on it.
@@ -69,7 +71,9 @@ def measure(
     if null is not None:
         from eventlab import nulls
 
-        model = nulls.find(null)
+        model = nulls.find(null, within)
+    elif within is not None:
+        raise EventlabError("--within goes with --null targets.")
     with using_threads(threads):
         if isinstance(log, Result):
             raise EventlabError(f"{log.name} is already measured. Give `measure` its log.")
@@ -77,6 +81,8 @@ def measure(
             from eventlab.reading import read
 
             log = read(log, by=by, seed=seed, **reading)
+        if model:
+            model.check(log)
         types = _link_types(log) if by is not None else {}
         network = Network(log, seed, tests_claims=not observables.is_signature(only))
         result = run_plan(plan, network)

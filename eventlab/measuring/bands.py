@@ -38,7 +38,7 @@ def band(
         if figure.by is None and not figure.grid and figure.curve in observed.columns:
             found = _curve_band(figure, observed.columns[figure.curve], replicas)
             columns[figure.curve] = {**found, **columns.get(figure.curve, {})}
-    return NullBand(null.name, len(replicas), estimates, columns)
+    return NullBand(null.name, len(replicas), estimates, columns, null.within)
 
 
 def _limits(values: np.ndarray) -> tuple[float, float]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from eventlab.estimators.bins import binned_means
 from eventlab.estimators.densities import log_binned_density
-from eventlab.estimators.errors import mean_estimate
+from eventlab.estimators.node_means import node_mean_error
 from eventlab.network import Network
 from eventlab.network.novelty import ZERO_POWER, Novelty, shuffled_crowding, trace_novelty
 from eventlab.observables import against_null, observable
@@ -61,9 +61,11 @@ def bursts(
 
     result = Measurement(
         {
-            "entropy": _mean(entropy, least_degree),
-            "shuffled_entropy": _mean(shuffled, least_degree),
-            "burstiness": _mean((deviation - mean) / (deviation + mean), max(3, least_degree)),
+            "entropy": _mean(network, used, entropy, least_degree),
+            "shuffled_entropy": _mean(network, used, shuffled, least_degree),
+            "burstiness": _mean(
+                network, spaced, (deviation - mean) / (deviation + mean), max(3, least_degree)
+            ),
         }
     )
     if not used.any():
@@ -94,10 +96,10 @@ def bursts(
     return result
 
 
-def _mean(values: np.ndarray, least_degree: int) -> Estimate:
+def _mean(network: Network, used: np.ndarray, values: np.ndarray, least_degree: int) -> Estimate:
     if not len(values):
         return Estimate.missing(f"needs a node with {least_degree} partners")
-    return mean_estimate(values)
+    return Estimate(values.mean(), node_mean_error(network.graph, used, values))
 
 
 def _entropies(network: Network, novelty: Novelty, used: np.ndarray) -> list[np.ndarray]:

@@ -5,6 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from eventlab.errors import Unsupported
+from eventlab.estimators.node_means import node_mean_error
 from eventlab.network import Network
 from eventlab.network.own_time import OwnTime, own_time
 from eventlab.observables import observable
@@ -51,7 +52,10 @@ def node_heaps(
             f"needs a node of degree {min_degree}; the largest is {graph.degree.max()}"
         )
     slopes = _slopes(network.derive(own_time), nodes, graph.strength[nodes])
-    reach = 0.5 / np.sqrt(len(nodes))
+    reach = min(
+        max(0.5 / np.sqrt(len(nodes)), node_mean_error(graph, nodes, slopes > np.median(slopes))),
+        0.5,
+    )
     low, median, high = np.quantile(slopes, [0.5 - reach, 0.5, 0.5 + reach])
     # Bins are centred on round values, since many nodes have exactly 1.
     counts = np.bincount(np.rint(slopes / _BIN_WIDTH).astype(int), minlength=22)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from eventlab.estimators.errors import mean_estimate
+from eventlab.estimators.errors import node_jackknife
 from eventlab.network import Network
+from eventlab.network.leave_one_out import edge_sum
 from eventlab.observables import observable
 from eventlab.results.measurement import Columns, Estimate, Measurement
 from eventlab.text import counted, number, percent
@@ -23,14 +24,17 @@ from eventlab.text import counted, number, percent
 def summary(network: Network) -> Measurement:
     """How many events, nodes and edges there are."""
     graph = network.graph
-    mean_degree = mean_estimate(graph.degree)
+    edges, nodes = (graph.edges, graph.degree), (graph.nodes, np.ones(graph.nodes))
+    error = 2 * node_jackknife(np.divide, edges, nodes)
+    mean_degree = Estimate(2 * graph.edges / graph.nodes, error)
     findings = [
         f"{counted(network.events, 'event')} among {counted(graph.nodes, 'node')} on "
         f"{counted(graph.edges, 'edge')}; mean degree {number(mean_degree.value)}"
     ]
     reciprocity = Estimate.missing("an undirected log has no directions")
     if network.log.directed:
-        reciprocity = mean_estimate(network.mutual)
+        error = node_jackknife(np.divide, edge_sum(graph, network.mutual), edges)
+        reciprocity = Estimate(network.mutual.mean(), error)
         findings.append(f"{percent(network.mutual.mean())} of edges are used in both directions")
     return Measurement(
         estimates={

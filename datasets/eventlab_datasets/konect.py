@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from eventlab.errors import EventlabError
-from eventlab.reading import TextFile, files_in, first_text, reader
+from eventlab.reading import TextFile, files_in, first_text, reader, text_blocks
 
-_HEADING = re.compile(rb"%\s*(sym|asym|bip)\b")
+_HEADING = re.compile(rb"\s*%\s*(sym|asym|bip)\b[ \t]*([\w-]*)")
+_TWO_CELLS = r"(?m)^[ \t]*[^%#\s]\S*[ \t]+\S+[ \t]+"
+#: KONECT writes 0 for a time that it does not know.
+_A_TIME = _TWO_CELLS + r"\S+[ \t]+\S*[^0.\s]"
 
 
 def _networks(path: Path) -> list[Path]:
@@ -21,26 +23,42 @@ def _is_konect(path: Path) -> bool:
     return any(_HEADING.match(first_text(each)) for each in _networks(path)[:1])
 
 
+def _survey(file: Path) -> tuple[bool, int]:
+    """Whether any row has a time; if none has, how many weights there are, up to two."""
+    import polars as pl
+
+    weights: set[float] = set()
+    for _, block in text_blocks(file, size=1 << 18):
+        text = pl.Series([block.decode()])
+        if text.str.contains(_A_TIME).item():
+            return True, 0
+        if len(weights) < 2 and text.str.contains(_TWO_CELLS + r"\S").item():
+            cells = text.str.split("\n").explode().str.extract(_TWO_CELLS + r"(\S+)")
+            weights.update(cells.unique().cast(pl.Float64, strict=False).drop_nulls())
+    return False, min(2, len(weights))
+
+
 @reader(recognises=_is_konect)
-def konect(path: Path) -> Iterator[Any]:
+def konect(path: Path) -> Iterator[TextFile]:
     """KONECT's out.* files: source, target, and perhaps a weight and a time."""
     networks = _networks(path) or list(files_in(path))
     if len(networks) > 1:
         raise EventlabError(f"{path.name} holds {len(networks)} networks. Give one of its files.")
     for file in networks:
-        top = first_text(file, 1 << 16)
-        heading = _HEADING.match(top)
-        if heading and heading[1] == b"bip":
-            raise EventlabError(
-                f"{file.name} is bipartite: its two columns number different things. To link the "
-                "members of each group, give --members 1 --group 2, or the other way round."
-            )
-        rows = [line.split() for line in top.splitlines() if line.strip() and line[:1] != b"%"]
-        width = min(4, max(map(len, rows), default=2))
-        if width == 3 and len({row[-1] for row in rows if len(row) == 3}) > 1:
+        heading = _HEADING.match(first_text(file))
+        structure, kind = (each.decode() for each in heading.groups()) if heading else ("", "")
+        timed, weights = _survey(file)
+        # In these kinds a row is one act, whatever its weight.
+        if weights > 1 and not re.match("dynamic|signed|multi", kind):
             raise EventlabError(
                 f"{file.name} is an aggregated list, with weights and no times, so it has no order "
                 "of events to measure. To take row order, give --reader table --time none."
             )
-        columns = ("source", "target", "weight", "time")[: max(2, width)]
-        yield TextFile(file, columns, undirected=bool(heading and heading[1] == b"sym"))
+        columns = ("source", "target", "weight", "time")[: 4 if timed else 3 if weights else 2]
+        yield TextFile(
+            file,
+            columns,
+            undirected=structure == "sym",
+            bipartite=structure == "bip",
+            removals="weight" if kind == "dynamic" and "weight" in columns else None,
+        )

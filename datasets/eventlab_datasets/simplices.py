@@ -7,7 +7,6 @@ from typing import Any
 
 from eventlab.errors import EventlabError
 from eventlab.reading import Rows, reader, text_blocks
-from eventlab.reading.files import decode
 
 _PARTS = ("nverts", "simplices", "times")
 _NAME = re.compile(r"(.+)-(?:nverts|simplices|times)(\.txt(?:\.\w+)?)")
@@ -31,15 +30,16 @@ def _values(file: Path) -> Any:
     """A file's values, as integers where they all are."""
     import polars as pl
 
-    from eventlab.reading.ids import integers_if_all
-    from eventlab.reading.plain_rows import plain_rows
+    def parsed(block: bytes) -> pl.Series:
+        text = pl.Series([block.decode()])
+        spaced = b" " in block or b"\t" in block
+        cells = (text.str.extract_all(r"\S+") if spaced else text.str.split("\n")).explode()
+        cells = cells.filter(cells != "")
+        # 007 and +7 are other ids than 7.
+        plain = not text.str.contains(r"[^0-9\s]|(^|\s)0[0-9]|[0-9]{19}").item()
+        return cells.cast(pl.Int64) if plain else cells
 
-    def parsed(line: int, block: bytes) -> pl.Series:
-        if (plain := plain_rows(block, ord(" "), ["value"], {"value": "id"})) is not None:
-            return plain["value"]
-        return integers_if_all(pl.Series(decode(block, file, line).split(), dtype=pl.String))
-
-    parts = [parsed(line, block) for line, block in text_blocks(file)]
+    parts = [parsed(block) for _, block in text_blocks(file)]
     kind = pl.Int64 if all(each.dtype == pl.Int64 for each in parts) else pl.String
     return pl.concat([each.cast(kind) for each in parts] or [pl.Series(dtype=kind)])
 
@@ -49,7 +49,7 @@ def simplices(path: Path) -> Iterator[Rows]:
     """The -nverts, -simplices and -times files of Benson et al.: timed groups."""
     import polars as pl
 
-    from eventlab.reading.table import lists_of
+    from eventlab_datasets.batches import lists_of
 
     if len(found := _data_sets(path)) != 1:
         raise EventlabError(

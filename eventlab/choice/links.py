@@ -5,7 +5,7 @@ Each choice is exact: a running count of the nodes of each size is corrected for
 first and second neighbours. Where that is too much work, the choices are a uniform sample.
 """
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -178,14 +178,13 @@ def _rivals(
     room = _ENTRIES + nodes + largest
     listed, touched = np.empty((room, 3), np.int32), np.empty(nodes + 1, np.int32)
     own, length = np.zeros((choices, 2), np.int32), np.zeros(choices, np.int64)
+    inputs: list[Any] = [*network.graph.adjacency, *growers, grown, known, barred, gains.gainer]
+    inputs += [kind != "distant", kind != "balance", common]
+    inputs += [*sizes, touched, listed, own, length]
     parts, done = [listed[:0]], 0
     for choice, stop in spans(choices, "Listing rivals", max(16, choices // 32)):
         while choice < stop:
-            choice, done, used = _list(
-                *network.graph.adjacency, *growers, grown, known, barred, gains.gainer,
-                kind != "distant", kind != "balance", common,
-                choice, stop, done, *sizes, touched, listed, own, length,
-            )  # fmt: skip
+            choice, done, used = _list(choice, stop, done, *inputs)
             parts.append(listed[:used].copy())
     size, shared, count = np.concatenate(parts).T
     counted = length > 0
@@ -253,10 +252,10 @@ def _partners(
 
 @kernel
 def _list(
+    choice: int, stop: int, done: int,
     starts: np.ndarray, neighbour: np.ndarray, edge: np.ndarray,
     grower: np.ndarray, second_grower: np.ndarray, grown: np.ndarray, known: np.ndarray,
     barred: np.ndarray, gainer: np.ndarray, with_near: bool, with_far: bool, by_common: bool,
-    choice: int, stop: int, done: int,
     node: np.ndarray, held: np.ndarray, near: np.ndarray, occupied: np.ndarray, place: np.ndarray,
     touched: np.ndarray, listed: np.ndarray, own: np.ndarray, length: np.ndarray,
 ) -> tuple[int, int, int]:  # fmt: skip

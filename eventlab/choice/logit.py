@@ -98,9 +98,9 @@ def climb(
         step, gradient = np.zeros(len(theta)), here.gradient
         step[free] = inverse(here.information[free][:, free]) @ gradient[free]
         change, rise = np.abs(step) * span, step @ gradient
-        if rise <= tolerance**2:
-            if change.max(initial=0) < 0.2:
-                return theta + step, here, None
+        if rise <= tolerance**2 and change.max(initial=0) < 0.2:
+            return theta + step, here, None
+        if rise <= 1e-8:
             break
         length = min(1.0, reach / change.max())
         # Near the peak, rounding hides the rise.

@@ -1,0 +1,193 @@
+"""Fitting a formula to a log's choices: exactly where that is quick, and in bounded memory."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from eventlab.choice.clusters import clustered_errors
+from eventlab.choice.likelihood import Likelihood, likelihood
+from eventlab.choice.logit import Logit, fit_logit, inverse, with_columns
+from eventlab.choice.options import Options
+from eventlab.choice.replay import Listing, Replay
+from eventlab.errors import Unsupported
+from eventlab.network.edges import number_edges
+from eventlab.runtime.progress import task
+from eventlab.text import counted
+
+#: A model needs this many choices.
+FEWEST_CHOICES = 30
+#: The bytes of options that are held at once. An exact likelihood is quick if it fits in them,
+#: where so many steps through the graph count as a byte.
+_HELD, _STEPS_PER_BYTE = 400e6, 4
+#: By default a choice has as many draws as can be held, within these bounds.
+_FEWEST_DRAWS, _MOST_DRAWS = 24, 400
+#: Sampling may add this share to a variance: under 1.1² − 1, since it is itself an estimate.
+_ADDED_VARIANCE = 0.15
+
+type Features = Callable[[dict[str, np.ndarray]], np.ndarray]
+
+
+class Made(NamedTuple):
+    """For each choice: its event, who chose, who was chosen, and among how many."""
+
+    event: np.ndarray
+    chooser: np.ndarray
+    partner: np.ndarray
+    among: np.ndarray
+
+    @classmethod
+    def of(cls, listing: Listing) -> Made:
+        return cls(listing.event, listing.chooser, listing.partner, listing.among)
+
+    @classmethod
+    def joined(cls, parts: list[Made]) -> Made:
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class Held(NamedTuple):
+    """The choices of a random `share` of the acts, in memory."""
+
+    blocks: list[Options]
+    made: Made
+    share: float
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A model of all the choices that were `made`. `held` has them all, or else a sample."""
+
+    logit: Logit
+    errors: np.ndarray
+    made: Made
+    held: Held
+    #: The options drawn for a choice; 0 if the likelihood is exact.
+    draws: int
+
+
+class _TooMuch(Exception):
+    def __init__(self, times: float) -> None:
+        self.times = times
+
+
+def fit_choices(replay: Replay, features: Features, draws: int | None = None) -> Fitted:
+    """Fit the logit whose effects are `features(facts)`. Raises `Unsupported` on too few choices.
+
+    With `draws=0` the likelihood is exact, and with a number it is sampled. By default it is exact
+    if that is quick; if not, draws are added until they add under a tenth to any error.
+    """
+    held, automatic = None, draws is None
+    if draws is None:
+        try:
+            held, draws = _hold(replay, features, 0, 1.0, _HELD, quickly=True), 0
+        except _TooMuch:
+            affordable = _HELD / _bytes_per_draw(replay)
+            draws = int(np.clip(affordable, _FEWEST_DRAWS, _MOST_DRAWS))
+    start = None
+    while True:
+        held = held or _hold_what_fits(replay, features, draws)
+        with task(f"Fitting {replay.choices} choices"):
+            logit = fit_logit(held.blocks, start)
+        added = _added_variance(held, logit, draws) if automatic and draws else 0
+        if added <= _ADDED_VARIANCE or draws >= 4 * _MOST_DRAWS:
+            break
+        draws = math.ceil(draws * min(1.2 * added / _ADDED_VARIANCE, 8))
+        held, start = None, logit.coefficients()
+    made = held.made
+    if held.share < 1 and len(logit.kept):
+        logit, made = _finish(replay, features, draws, logit)
+    errors = clustered_errors(
+        logit.at_peak.scores, logit.covariance, made.chooser, bonds(replay, made)
+    )
+    return Fitted(logit, errors, made, held, draws if made.among.max() - 1 > draws else 0)
+
+
+def bonds(replay: Replay, made: Made) -> np.ndarray | None:
+    """What ties the choices of different nodes together: a group, or an undirected edge."""
+    if replay.log.group is not None:
+        return replay.log.group[made.event]
+    if not replay.in_turn:
+        return None
+    low, high = np.minimum(made.chooser, made.partner), np.maximum(made.chooser, made.partner)
+    return low.astype(np.int64) << 32 | high
+
+
+def _bytes_per_draw(replay: Replay) -> float:
+    """About what one draw for every choice takes to hold."""
+    log = replay.log
+    edges = len(number_edges(log.source, log.target).first)
+    events = {"new": edges, "old": len(log) - edges, "all": len(log)}[replay.choices]
+    return max(events, 1) * (1 + replay.in_turn) * 8 * (1 + len(replay.facts))
+
+
+def _hold_what_fits(replay: Replay, features: Features, draws: int) -> Held:
+    share = min(1.0, 1.1 * _HELD / (draws * _bytes_per_draw(replay))) if draws else 1.0
+    while True:
+        try:
+            return _hold(replay, features, draws, share, 2 * _HELD)
+        except _TooMuch as excess:
+            share /= 3 * excess.times
+
+
+def _hold(
+    replay: Replay, features: Features, draws: int, share: float, most: float, quickly: bool = False
+) -> Held:
+    """Raises `_TooMuch` once it is plain that the blocks will take more than `most` bytes."""
+    blocks, made, size = [], [], 0.0
+    for listing in replay.blocks(draws, share):
+        blocks.append(block := listing.options(features(listing.facts)))
+        made.append(Made.of(listing))
+        size += block.x.nbytes + 8 * len(block.row) + quickly * listing.steps / _STEPS_PER_BYTE
+        foreseen = size * len(replay.log) / (listing.event[-1] + 1)
+        if size > most or (size > most / 8 and foreseen > 2 * most):
+            raise _TooMuch(foreseen / most)
+    choices = sum(map(len, blocks))
+    if choices < FEWEST_CHOICES and share < 1:
+        return _hold(replay, features, draws, min(1.0, 30 * share), math.inf)
+    if choices < FEWEST_CHOICES:
+        raise Unsupported(f"needs {counted(FEWEST_CHOICES, 'choice')}; has {choices}")
+    return Held(blocks, Made.joined(made), share)
+
+
+def _added_variance(held: Held, logit: Logit, draws: int) -> float:
+    """The largest share that sampling adds to a variance. With half the draws, it adds twice it."""
+    halved, done = [], 0
+    for block in held.blocks:
+        lengths = np.diff(block.starts)
+        sampled = np.repeat(held.made.among[done : done + len(block)] - 1 > draws, lengths)
+        odd = (np.arange(len(block.row)) - np.repeat(block.starts[:-1], lengths)) % 2 == 1
+        halved.append(replace(block, count=block.count * ~(sampled & odd)))
+        done += len(block)
+    narrow = partial(with_columns, kept=logit.kept, span=logit.span)
+    information = likelihood(list(map(narrow, halved)), logit.theta).information
+    ratio = np.max(np.diag(inverse(information)) / np.diag(logit.covariance), initial=1)
+    return float((ratio - 1) / max(2 - ratio, 0.1))
+
+
+def _finish(replay: Replay, features: Features, draws: int, logit: Logit) -> tuple[Logit, Made]:
+    """From a sample's fit to the whole log's, by Newton steps that each read the log once.
+
+    A step's own error is about its square. So one is nearly always enough, and two are exact.
+    """
+
+    def parts(theta: np.ndarray, made: list[Made]) -> Iterator[Likelihood]:
+        for listing in replay.blocks(draws):
+            block = with_columns(listing.options(features(listing.facts)), logit.kept, logit.span)
+            part = likelihood([block], theta)
+            made.append(Made.of(listing))
+            yield part._replace(scores=part.scores.astype(np.float32))
+
+    theta = logit.theta
+    for _ in range(10):
+        made: list[Made] = []
+        whole = Likelihood.total(parts(theta, made))
+        step = inverse(whole.information) @ whole.gradient
+        change = np.max(np.abs(step) * logit.span)
+        theta = theta + step / max(1, change / 3)
+        if change < (0.5 if draws else 1e-3):
+            break
+    peak = whole._replace(value=whole.value + step @ whole.gradient / 2)
+    return replace(logit, theta=theta, at_peak=peak), Made.joined(made)

@@ -6,6 +6,7 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
 
 from eventlab.reading import Rows, files_in, open_text, reader
 from eventlab.runtime.progress import spans
@@ -37,7 +38,7 @@ def _is_aps(path: Path) -> bool:
 @cache
 def _is_person(kind: str | None) -> bool:
     """A collaboration is listed among the authors, but is no person."""
-    return (kind or "").strip().lower().startswith("person")
+    return normalize("NFKC", kind or "").strip().lower().startswith("person")
 
 
 def _name(byline: Byline) -> str | None:

@@ -8,6 +8,7 @@ from datetime import date
 from itertools import batched, groupby
 from typing import Any, NamedTuple
 
+from eventlab.errors import EventlabError
 from eventlab.reading import Rows
 from eventlab.text import counted
 
@@ -75,6 +76,17 @@ def publication_time(*fields: str | None) -> str | None:
         month = int(name) if name.isdigit() else _MONTHS.index(name) + 1
         with suppress(ValueError):
             return str(date(int(year), month, int(day or 0) or 1))[: 10 if day else 7]
+    return year
+
+
+def checked_year(cell: str | None, place: str) -> str | None:
+    """The year in a cell that should hold one, as a spreadsheet may spell it; None if empty."""
+    if not cell:
+        return None
+    with suppress(ValueError):
+        cell = f"{float(cell):g}"
+    if not (year := publication_time(cell)):
+        raise EventlabError(f"{place}: cannot read the year {cell[:40]!r}. Mend it or empty it.")
     return year
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from eventlab.errors import EventlabError
 from eventlab.reading import TextFile, files_in, first_text, reader, text_blocks
 
-_HEADING = re.compile(rb"\s*%\s*(sym|asym|bip)\b[ \t]*([\w-]*)")
+#: It is the first line, unless someone has put a note above it.
+_HEADING = re.compile(rb"(?:.*\n){0,5}?[ \t]*%\s*(sym|asym|bip)\b[ \t]*([\w-]*)", re.I)
 _TWO_CELLS = r"(?m)^[ \t]*[^%#\s]\S*[ \t]+\S+[ \t]+"
 #: KONECT writes 0 for a time that it does not know.
 _A_TIME = _TWO_CELLS + r"\S+[ \t]+\S*[^0.\s]"
@@ -46,7 +47,13 @@ def konect(path: Path) -> Iterator[TextFile]:
         raise EventlabError(f"{path.name} holds {len(networks)} networks. Give one of its files.")
     for file in networks:
         heading = _HEADING.match(first_text(file))
-        structure, kind = (each.decode() for each in heading.groups()) if heading else ("", "")
+        structure, kind = (
+            (each.decode().lower() for each in heading.groups()) if heading else ("", "")
+        )
+        if heading and re.search(rb"^[^%#\n]*\w", heading[0], re.M):
+            raise EventlabError(
+                f"{file.name} has text above KONECT's heading. Remove it, or start it with %."
+            )
         timed, weights = _survey(file)
         # In these kinds a row is one act, whatever its weight.
         if weights > 1 and not re.match("dynamic|signed|multi", kind):

@@ -29,7 +29,7 @@ _WANTED = re.compile(
 _ODD_NAME = re.compile(
     r'=\?[^?\s]+\?[bq]\?[^?]*\?=|(?<![^\s,;])[^\s,;<>"@]+@[^\s,;<>"]+ *(?=<)', re.I
 )
-_UNSENT = {"draft", "drafts", "templates", "unsent messages", "outbox"}
+_UNSENT = {"draft", "drafts", "templates", "unsent messages"}
 _GMAIL_FOLDERS = ("Draft", "Drafts", "Spam", "Trash", "Chat", "Sent", "Inbox")
 
 

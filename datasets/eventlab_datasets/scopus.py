@@ -5,28 +5,29 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 
 from eventlab.errors import EventlabError
 from eventlab.reading import Rows, open_text, reader
 from eventlab_datasets.bibliography import (
     Paper,
     author,
+    checked_year,
     key_of,
     paper_rows,
-    publication_time,
     split_list,
 )
 from eventlab_datasets.exports import filled_files, only_exports, starts_with_export, top
 
-_IDS, _FULL_NAMES, _NAMES = "author(s) id", "author full names", "authors"
+_IDS, _OLD_IDS = "author(s) id", "author ids"
+_FULL_NAMES, _NAMES = "author full names", "authors"
 _ID_AFTER_NAME = re.compile(r"\((\d+)\)\s*(?:;|$)")
 #: What follows a comma and still belongs to the name before it.
 _REST_OF_NAME = re.compile(r"(?:-?[^\W\d_]{1,2}\.[ -]?)+|Jr|Sr|II|III|IV")
 
 
 def _plain(name: str) -> str:
-    name = " ".join(name.replace("_", " ").split()).casefold()
-    return _IDS if name == "author ids" else name
+    return " ".join(normalize("NFKC", name).replace("_", " ").split()).casefold()
 
 
 def _header(file: Path) -> tuple[int, str] | None:
@@ -57,13 +58,13 @@ def _names(cell: str) -> list[str]:
 
 
 def _authors(record: dict[str, str], place: str) -> list[str | None]:
-    ids = split_list(record.get(_IDS))
+    ids = split_list(record.get(_IDS) or record.get(_OLD_IDS))
     # A spreadsheet takes a lone id for a number and may round it, but not one after a name.
     if not (ids and all(map(str.isdigit, ids))):
         ids = _ID_AFTER_NAME.findall(record.get(_FULL_NAMES, "")) or ids
     if len(ids) == 1 and re.fullmatch(r"[\d.,]+E\+\d+", ids[0], re.I):
         return [None]  # A sole author makes no event, so nothing is lost.
-    if ids or _IDS in record:
+    if ids or record.keys() & {_IDS, _OLD_IDS}:
         return list(map(author, ids))
     if _NAMES not in record:
         raise EventlabError(f"{place}: there are no authors. Export them too.")
@@ -117,7 +118,7 @@ def _papers(file: Path) -> Iterator[Paper]:
         columns = {name: row[at].strip() or None for name, at in own.items()}
         columns |= {"type": record.get("document type"), "journal": record.get("source title")}
         key = key_of(record.get("eid") or record.get("doi"), record.get("title"))
-        time = publication_time(record["year"]) or record["year"] or None
+        time = checked_year(record["year"], place)
         yield Paper(file.name, line, _authors(record, place), time, key, columns)
 
 
@@ -139,4 +140,4 @@ def scopus(paths: list[Path]) -> Iterator[Rows]:
 
 
 def _has_ids(file: Path) -> bool:
-    return bool({_IDS, _FULL_NAMES} & set(map(_plain, next(_rows(file))[1])))
+    return bool({_IDS, _OLD_IDS, _FULL_NAMES} & set(map(_plain, next(_rows(file))[1])))

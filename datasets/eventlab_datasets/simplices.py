@@ -9,16 +9,23 @@ from eventlab.errors import EventlabError
 from eventlab.reading import Rows, reader, text_blocks
 
 _PARTS = ("nverts", "simplices", "times")
-_NAME = re.compile(r"(.+)-(?:nverts|simplices|times)(\.txt(?:\.\w+)?)")
+_NAME = re.compile(r"(.+)-(nverts|simplices|times)\.txt(\.\w+)?", re.I)
 
 
 def _data_sets(path: Path) -> list[list[Path]]:
     """The three files of each data set that `path` holds or belongs to."""
-    matches = (_NAME.fullmatch(each.name) for each in (path.iterdir() if path.is_dir() else [path]))
+    own = _NAME.fullmatch(path.name)
+    if not (own or path.is_dir()):
+        return []
     folder = path if path.is_dir() else path.parent
+    found: dict[str, dict[str, Path]] = {}
+    # Of a file and its archive, the file comes last and stays.
+    for file in sorted(folder.iterdir(), reverse=True):
+        if (name := _NAME.fullmatch(file.name)) and (not own or name[1] == own[1]):
+            found.setdefault(name[1], {})[name[2].lower()] = file
     return [
-        [folder / f"{stem}-{part}{ending}" for part in _PARTS]
-        for stem, ending in sorted({match.groups() for match in matches if match})
+        [parts.get(part, folder / f"{stem}-{part}.txt") for part in _PARTS]
+        for stem, parts in found.items()
     ]
 
 

@@ -11,6 +11,7 @@ from eventlab.reading import Rows, open_text, reader
 from eventlab_datasets.bibliography import (
     Paper,
     author,
+    checked_year,
     key_of,
     paper_rows,
     publication_time,
@@ -18,8 +19,10 @@ from eventlab_datasets.bibliography import (
 )
 from eventlab_datasets.exports import filled_files, only_exports, starts_with_export, top
 
-_PLAIN = re.compile(r"\s*(FN .*\n\s*VR \d|PT [A-Z] *\n(AU|AF|BA|BE|CA|GP|TI) )")
-_HEADER = re.compile(r'^(?=.*\bA[UF]\b)(?=.*\b(PT|UT)\b)("?[A-Z][A-Z0-9]"?\t){2,}.*', re.M)
+_PLAIN = re.compile(r"^(FN .*\n\s*VR \d|PT [A-Z] *\n(AU|AF|BA|BE|CA|GP|TI) )", re.M)
+_HEADER = re.compile(
+    r'^(?=.*\bA[UF]\b)(?=.*\b(PT|UT)\b)([ "]*[A-Z][A-Z0-9][ "]*\t){2,}', re.M | re.I
+)
 _ORCID = re.compile(r"([^;/]+)/ *(\d{4}- ?\d{4}- ?\d{4}- ?\d{3}[\dX])")
 #: Tags that serve --where and --by under their own names.
 _COLUMNS = ("PT", "DT", "SO", "PY", "LA", "TC")
@@ -37,7 +40,7 @@ def _top(file: Path) -> str:
 
 def _is_wos(file: Path) -> bool:
     start = _top(file)
-    return bool(_PLAIN.match(start) or _HEADER.search("\n".join(start.split("\n")[:10])))
+    return bool(_PLAIN.search(start) or _HEADER.search("\n".join(start.split("\n")[:10])))
 
 
 def _tabbed(lines: Iterable[str], name: str) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -45,23 +48,23 @@ def _tabbed(lines: Iterable[str], name: str) -> Iterator[tuple[int, dict[str, An
     tags: list[str] = []
     for number, line in enumerate(lines, 1):
         line = line.removeprefix("\ufeff").rstrip("\n")
-        cells = line.split("\t")
+        # A spreadsheet that saved the file again has quoted some cells.
+        cells = [each.strip(' "') for each in line.split("\t")]
         if _HEADER.match(line[:600]):  # Exports that were joined keep their headers.
-            tags = [each.strip('"') for each in line.split()]
-        elif tags and line.strip():
-            if len(cells) < len(tags) or any(map(str.strip, cells[len(tags) :])):
+            tags = line.upper().replace('"', "").split()
+        elif tags and any(cells):
+            if len(cells) < len(tags) or any(cells[len(tags) :]):
                 raise EventlabError(
                     f"{name}, line {number}: this row has {len(cells)} cells, and the header "
                     f"{len(tags)}. Mend it, or export the file again."
                 )
-            # A spreadsheet that saved the file again has quoted the lists.
             pairs = zip(tags, cells, strict=False)
-            yield number, {tag: cell.strip(' "') for tag, cell in pairs if tag in _TAGS}
+            yield number, {tag: cell for tag, cell in pairs if tag in _TAGS}
 
 
 def _records(file: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     with open_text(file, default="utf-16" if _is_utf16(file) else "utf-8") as text:
-        if not _PLAIN.match(_top(file)):
+        if not _PLAIN.search(_top(file)):
             yield from _tabbed(text, file.name)
             return
         from rispy import WokParser
@@ -102,8 +105,9 @@ class _Authors:
 
 def _paper(file: Path, line: int, record: dict[str, Any], authors: _Authors) -> Paper:
     # A paper in early access has no PY yet. DA is the day of the export.
-    dates = ("PY", "PD") if record.get("PY") else ("EY", "EA", "PD")
-    time = publication_time(*map(record.get, dates))
+    year = checked_year(record.get("PY"), f"{file.name}, line {line}")
+    early = () if year else (record.get("EY"), record.get("EA"))
+    time = publication_time(year, *early, record.get("PD"))
     columns = {tag: record.get(tag) or None for tag in _COLUMNS}
     columns |= {"type": columns["DT"], "journal": columns["SO"], "year": time and time[:4]}
     key = key_of(record.get("UT"), record.get("TI"))

@@ -37,6 +37,14 @@ def test_scopus_without_ids_splits_names(folder, names):
     assert groups(read(path)) == [["Roe J.-P.", "van Li X."]]
 
 
+def test_scopus_has_named_its_ids_in_two_ways(folder):
+    assert groups(read(folder({"s.csv": "Authors,Author Ids,Year,EID\na,1;2,2020.0,9\n"}))) == [
+        ["1", "2"]
+    ]
+    other = "source,target,author_ids,year\na,b,1|2,2020\n"
+    assert "reader" not in read(folder({"s.csv": other})).origin.record
+
+
 def test_scopus_after_a_spreadsheet(folder):
     text = 'My search\n\nAuthor(s) ID;Year;\n"1;2;";2020;\n5,72E+10;2021;\n;;\n'
     log = read(folder({"s.csv": text}))
@@ -53,6 +61,7 @@ def test_a_cell_may_be_long(folder):
         ({"s.csv": SCOPUS[:-5]}, r"s\.csv, line 5: a quote is unclosed"),
         ({"s.csv": SCOPUS + '"a","b"\n'}, "line 6: this row has 2 cells"),
         ({"s.csv": SCOPUS.replace('"2020"', '"soon"')}, "line 5.*soon"),
+        ({"s.csv": SCOPUS.replace('"2020"', '"2.020"')}, "line 5.*year"),
         ({"s.csv": SCOPUS.replace("Year", "Volume")}, "no Year"),
         ({"s.csv": SCOPUS, "t.csv": "Authors,Year,EID\na; b,2020,9\n"}, r"t\.csv has no Author"),
         ({"s.csv": SCOPUS, "calls.csv": "a,b\n"}, r"calls\.csv is not a CSV file from Scopus"),
@@ -94,6 +103,13 @@ def test_web_of_science(folder, form, encoding):
     assert days(log) == ["2020-01-01", "2020-03-05", "2021-12-01"]
     assert dropped(log) == {"missing_node": 1}
     assert "1 January" not in said(log)
+
+
+def test_web_of_science_after_a_spreadsheet(folder):
+    text = '"pt"\t"au "\t"py"\t""\n"J"\t"Li, X; Roe, J"\t"2020"\t""\n'
+    assert groups(read(folder({"w.txt": text}))) == [["Li, X", "Roe, J"]]
+    with pytest.raises(EventlabError, match=r"line 2.*soon"):
+        read(folder({"w.txt": text.replace("2020", "soon")}))
 
 
 @pytest.mark.parametrize("form", [tabbed, plain])

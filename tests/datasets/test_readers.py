@@ -35,6 +35,16 @@ def test_a_day_with_another_separator_is_not_dropped(folder):
         read(path)
 
 
+@pytest.mark.parametrize(
+    ("name", "heading"), [("timed-net-2008-01-01.dat", ""), ("out.a", "% ASYM dynamic\n")]
+)
+def test_a_title_is_no_event(folder, name, heading):
+    text = "My export\n" + heading + "1 2\n" * 9
+    with pytest.raises(EventlabError, match="above"):
+        read(folder({name: text}))
+    assert pairs(read(folder({name: "% " + text}))) == ["12"] * 9
+
+
 def test_papers(folder):
     log = read(folder({"b.dat": "3\t1\t2\n4\n", "a.dat": "1\t2\t\n\n"}))
     assert pairs(log) == ["12", "21", "31", "32", "13", "12", "23", "21"]
@@ -132,6 +142,11 @@ def test_simplices(folder):
         assert path / "e-nverts.txt" in log.origin.files
     with pytest.raises(EventlabError, match="does not match"):
         read(folder({"e-times.txt": "9\n8\n"}))
+
+
+def test_simplices_files_may_differ_in_their_endings(folder):
+    files = {"e-nverts.TXT": "2\n", "e-simplices.txt.gz": "7\n007\n", "e-times.txt": "1\n"}
+    assert groups(read(folder(files))) == [["7", "007"]]
 
 
 def test_konect(folder):

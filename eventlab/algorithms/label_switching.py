@@ -1,5 +1,6 @@
 """Moving single nodes between the parts of core–periphery pairs. `cores` defines the terms."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,9 @@ LEAST_GAIN = 1e-9
 _EDGES_AT_A_TIME = 1 << 22
 #: A digest pays for its upkeep if the node has this many times more neighbours than it has rows.
 _LEAST_SAVING = 8
+#: A search may crawl along a chain, one move to a sweep. So after this many sweeps, or at once
+#: above that many nodes, it ends when fewer than one node in a thousand moves.
+_PATIENCE, _LARGE = 60, 100_000
 
 
 class Lists(NamedTuple):
@@ -46,13 +50,14 @@ def switch_labels(lists: Lists, part: np.ndarray, rng: np.random.Generator) -> N
     # Most moves follow a neighbour's, so only such nodes are tried again until none is left.
     # Only a sweep over all of them can show that the search is over.
     waiting, everyone, total = np.ones(nodes, bool), True, volume.sum()
-    while True:
+    patience = 0 if nodes > _LARGE else _PATIENCE
+    for sweep in itertools.count():
         moves = 0
         for block in blocks:
             checkpoint()
             due = block if everyone else block[waiting[block]]
             moves += _sweep(*lists, total, due, waiting, part, volume, digests, rows, *scratch)
-        if everyone and not moves:
+        if (everyone and not moves) or (sweep >= patience and moves < nodes // 1000):
             return
         everyone = not moves
 

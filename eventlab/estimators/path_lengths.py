@@ -6,12 +6,15 @@ from itertools import chain
 import numpy as np
 
 from eventlab.algorithms.distances import MOST_BATCHES, MOST_SOURCES, count_distances
+from eventlab.estimators.searches import enough_searches
 from eventlab.network import Graph
 from eventlab.network.adjacency import Adjacency
 from eventlab.runtime.progress import spans, task
 from eventlab.runtime.threads import parallel_map
 
-_RESAMPLES = 200
+_RESAMPLES, _MOST_BINS = 200, 1000
+#: In a graph this many steps deep, sources seldom reach a node together. They get that many steps.
+_DEEP, _MOST_LONE_STEPS = 200, 20_000_000
 #: The jackknife leaves out one node in this many.
 _GROUPS = 10
 
@@ -32,6 +35,14 @@ def count_in_batches(adjacency: Adjacency, sources: np.ndarray, least: int) -> n
     return np.array([np.pad(row, (0, furthest - len(row))) for row in rows], float)
 
 
+def enough_sources(graph: Graph, node: int) -> int:
+    """1,024, or down to 32 in a large graph that is deep from `node`, where no step is shared."""
+    affordable = max(32, _MOST_LONE_STEPS // graph.edges)
+    if affordable >= 1024 or count_distances(graph.adjacency, [np.array([node])]).size < _DEEP:
+        return 1024
+    return affordable
+
+
 def mean_and_diameter(counts: np.ndarray) -> np.ndarray:
     """From the pairs at distance 1, 2, …: their mean, and where the share within d reaches 0.9.
 
@@ -49,37 +60,41 @@ def sampling_errors(batches: np.ndarray, share: float, rng: np.random.Generator)
     a target's does, which `graph_errors` has. A bootstrap over the batches finds the rest, with
     the error of the sample; a jackknife would miss the kinks in the effective diameter.
     """
-    count = len(batches)
+    count, width = len(batches), math.ceil(batches.shape[1] / _MOST_BINS)
+    batches = np.add.reduceat(batches, range(0, batches.shape[1], width), axis=1)
     scale = math.sqrt((1 - share + 3 * share) * count / (count - 1))
     weights = rng.multinomial(count, np.full(count, 1 / count), _RESAMPLES)
     others = [
         mean_and_diameter(np.einsum("b,bd", weights[each], batches))
         for each, _ in spans(_RESAMPLES, "Resampling paths", 1)
     ]
-    return scale * np.std(others, axis=0, ddof=1)
+    return width * scale * np.std(others, axis=0, ddof=1)
 
 
-def graph_errors(graph: Graph, giant: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def graph_errors(
+    graph: Graph, giant: np.ndarray, sources: int, rng: np.random.Generator
+) -> np.ndarray:
     """A jackknife over groups of nodes. All search from the same sources, which none leaves out."""
     order = rng.permutation(giant)
-    sources = order[: min(len(giant) // 4, MOST_BATCHES * MOST_SOURCES)]
+    kept = min(len(giant) // 4, sources // 4, MOST_BATCHES * MOST_SOURCES)
     group = np.full(graph.nodes, -1, np.int8)
-    group[order[len(sources) :]] = np.arange(len(giant) - len(sources)) % _GROUPS
-    if not len(sources):
+    group[order[kept:]] = np.arange(len(giant) - kept) % _GROUPS
+    if not kept:
         return np.zeros(2)
 
     def without(left_out: int) -> np.ndarray:
-        kept = (group[graph.source] != left_out) & (group[graph.target] != left_out)
-        if not kept.any():
+        edges = (group[graph.source] != left_out) & (group[graph.target] != left_out)
+        if not edges.any():
             return np.zeros(1)
-        return count_in_batches(graph.with_edges(kept).adjacency, sources, 1).sum(axis=0)
+        return count_in_batches(graph.with_edges(edges).adjacency, order[:kept], 1).sum(axis=0)
 
-    found = [
-        mean_and_diameter(each) for each in parallel_map(without, range(_GROUPS)) if each.any()
-    ]
+    # In a large graph, a few of the groups give the spread well enough.
+    counts = parallel_map(without, range(enough_searches(graph, least=4)))
+    found = [mean_and_diameter(each) for each in counts if each.any()]
     if len(found) < 2:
         return np.zeros(2)
-    return np.std(found, axis=0) * math.sqrt((len(found) - 1) / (1 - len(sources) / len(giant)))
+    variance = np.var(found, axis=0, ddof=1) * (_GROUPS - 1) ** 2 / _GROUPS
+    return np.sqrt(variance / (1 - kept / len(giant)))
 
 
 def giant_share_error(size: np.ndarray) -> float:

@@ -18,6 +18,16 @@ type Side = Literal["above", "below", "either"]
 
 #: From this many events on, one replica settles a test if it lies this many errors away.
 _LONG_LOG, _PLAIN = 200_000, 6
+#: From this many on, it always does.
+_VERY_LONG_LOG = 500_000
+
+
+def _skeleton(network: Network) -> Network:
+    """The network with one event for each edge. Rewiring it costs by edges, not by events."""
+    log, graph = network.log, network.graph
+    # Rewiring a directed log keeps sources and targets apart, as two modes need.
+    bare = log.with_events(graph.source, graph.target, directed=log.directed or log.bipartite)
+    return Network(bare, network.seed, network.tests_claims)
 
 
 def beyond_chance(
@@ -27,18 +37,31 @@ def beyond_chance(
     observed: Estimate,
     side: Side = "above",
 ) -> Claim:
-    """`against_null`, but a long log that lies far from one replica needs no second.
+    """`against_null`, but a long log may need only one replica.
 
     An error is no less than the spread between logs, so it can stand in for that of the null.
     """
-    if network.tests_claims and network.events >= _LONG_LOG and observed.value and observed.error:
+    if network.tests_claims and network.events >= _LONG_LOG:
         from eventlab.observables._replicas import replica
 
+        assert observed.value is not None
+        # A regular graph has no error, but its null has some.
+        error = max(observed.error or 0, 1 / network.graph.edges)
         drawn = statistic(replica(network, null, 0))
-        claim = by_error(replace(observed, error=math.sqrt(2) * observed.error), drawn, side)
-        if abs(observed.value - drawn) > _PLAIN * observed.error:
+        gap = abs(observed.value - drawn) / error
+        if gap > _PLAIN or (network.events >= _VERY_LONG_LOG and math.isfinite(gap)):
+            claim = by_error(replace(observed, error=math.sqrt(2) * error), drawn, side)
             return replace(claim, against=null, replicas=1)
     return against_null(network, null, statistic, side, observed=observed.value)
+
+
+def beyond_degrees(
+    network: Network, statistic: Callable[[Network], float], observed: Estimate, side: Side
+) -> Claim:
+    """`beyond_chance` for rewired graphs, and a statistic that ignores weights."""
+    if not network.tests_claims:
+        return Claim.undecided("rewire", "it was not tested")
+    return beyond_chance(network.borrow(_skeleton), "rewire", statistic, observed, side)
 
 
 def by_error(observed: Estimate, expected: float, side: Side) -> Claim:

@@ -15,7 +15,7 @@ from eventlab.estimators.searches import best_of, count_error, enough_searches, 
 from eventlab.network import Graph, Network
 from eventlab.network.dense import is_dense
 from eventlab.observables import observable
-from eventlab.observables._chance import account, beyond_chance, both
+from eventlab.observables._chance import account, beyond_chance, beyond_degrees, both
 from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
 from eventlab.results import Claim
@@ -134,31 +134,27 @@ def _test(network: Network, graph: Graph, search: Search, nodes: int) -> tuple[C
     if not network.tests_claims:
         return Claim.undecided("targets", "it was not tested"), True
 
-    def divide(graph: Graph, search: Search | None = None) -> tuple[float, np.ndarray]:
-        community = (search or Search(graph)).louvain(network.rng("Louvain"))
-        return score_partition(graph, community).modularity, community
+    def observe(graph: Graph, search: Search) -> Estimate:
+        community = search.louvain(network.rng("Louvain"))
+        modularity = score_partition(graph, community).modularity
+        return Estimate(modularity, quality_error(graph, community))
 
-    def against(null: str, weighted: bool) -> Claim:
-        def by_chance(shuffled: Network) -> float:
-            theirs = sample(shuffled, nodes).graph
-            if not weighted:
-                theirs = theirs.unweighted()
-            elif null == "rewire" and is_dense(graph.nodes, graph.edges):
-                # Edges have next to nowhere to go, so their weights move instead.
-                theirs = replace(theirs, weight=rng.permutation(theirs.weight))
-            return divide(theirs)[0]
-
-        ours, rng = graph if weighted else graph.unweighted(), network.rng("moving weights")
-        value, community = divide(ours, search if weighted else None)
-        observed = Estimate(value, quality_error(ours, community))
-        return beyond_chance(network, null, by_chance, observed)
+    def by_chance(shuffled: Network, rng: np.random.Generator | None = None) -> float:
+        theirs = sample(shuffled, nodes).graph
+        if rng and is_dense(graph.nodes, graph.edges):
+            # Edges have next to nowhere to go, so their weights move instead.
+            theirs = replace(theirs, weight=rng.permutation(theirs.weight))
+        return score_partition(theirs, Search(theirs).louvain(network.rng("Louvain"))).modularity
 
     # Rewiring is exact for who is linked, but scatters weights that belong to the active.
-    shape = against("rewire", weighted=False)
+    plain = graph.unweighted()
+    shape = beyond_degrees(network, by_chance, observe(plain, Search(plain)), "above")
     margin = (shape.observed or 0) - (shape.expected or 0)
     if shape.holds and margin > _BEYOND_GROWTH and network.log.group is None:
         return shape, False
-    claim = against("targets", weighted=True)
-    if claim.holds:
-        claim = both(claim, shape if shape.holds else against("rewire", weighted=True))
-    return claim, True
+    weighted = observe(graph, search)
+    claim = beyond_chance(network, "targets", by_chance, weighted)
+    if claim.holds and not shape.holds:
+        moved = partial(by_chance, rng=network.rng("moving weights"))
+        shape = beyond_chance(network, "rewire", moved, weighted)
+    return both(claim, shape) if claim.holds else claim, True

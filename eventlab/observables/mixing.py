@@ -12,7 +12,14 @@ from eventlab.network import Network
 from eventlab.network.leave_one_out import degree_sums
 from eventlab.network.two_steps import walks_from
 from eventlab.observables import observable
-from eventlab.observables._chance import account, beyond_chance, both, by_error, side_of
+from eventlab.observables._chance import (
+    account,
+    beyond_chance,
+    beyond_degrees,
+    both,
+    by_error,
+    side_of,
+)
 from eventlab.papers import LI
 from eventlab.results import Claim
 from eventlab.results.measurement import Columns, Estimate, Figure, Measurement, Series
@@ -93,7 +100,7 @@ def mixing(network: Network) -> Measurement:
         estimate = Estimate(value, node_jackknife(pearson, *degree_sums(graph), graph=graph))
         claim = beyond_chance(network, "targets", _assortativity, estimate, "either")
         if claim.holds:
-            rewired = beyond_chance(network, "rewire", _assortativity, estimate, side_of(claim))
+            rewired = beyond_degrees(network, _assortativity, estimate, side_of(claim))
             claim = both(claim, rewired)
         found.estimates["assortativity"], found.claims["mixes"] = estimate, claim
         found.findings.append(_headline(network, value, claim))
@@ -144,7 +151,7 @@ def _add_attributes(network: Network, found: Measurement) -> None:
             claim = Claim.undecided("rewire", estimate.reason)
             if estimate.value is not None:
                 statistic = partial(_by_column, column.name, numeric)
-                claim = beyond_chance(network, "rewire", statistic, estimate, "either")
+                claim = beyond_degrees(network, statistic, estimate, "either")
                 # Rewiring breaks up groups, whose edges vary together. The error allows for them.
                 if claim.holds and network.log.group is not None:
                     claim = both(claim, by_error(estimate, claim.expected or 0, side_of(claim)))

@@ -7,6 +7,7 @@ import numpy as np
 from eventlab.algorithms.partitions import components
 from eventlab.estimators.path_lengths import (
     count_in_batches,
+    enough_sources,
     giant_share_error,
     graph_errors,
     mean_and_diameter,
@@ -54,8 +55,8 @@ def paths(
         int, Parameter("Search from every node of a component up to this size.", at_least=0)
     ] = 5000,
     sources: Annotated[
-        int, Parameter("How many nodes to search from in a larger one.", at_least=2)
-    ] = 1024,
+        int, Parameter("How many to search from in a larger one; 0 chooses.", at_least=0)
+    ] = 0,
 ) -> Measurement:
     """Shortest paths in the largest component, ignoring direction and weight.
 
@@ -64,13 +65,15 @@ def paths(
     component = components(network.graph)
     size = np.bincount(component)
     giant = np.flatnonzero(component == size.argmax())
+    sources = max(sources or enough_sources(network.graph, giant[0]), 2)
     count = sources if len(giant) > max(exact_up_to, sources) else len(giant)
     chosen = network.rng("sources of paths").choice(giant, count, replace=False)
     batches = count_in_batches(network.graph.adjacency, chosen, _LEAST_BATCHES)
     counts = batches.sum(axis=0)
     errors = sampling_errors(batches, len(chosen) / len(giant), network.rng("errors of paths"))
     if network.tests_claims:
-        errors = np.hypot(errors, graph_errors(network.graph, giant, network.rng("paths left out")))
+        rng = network.rng("nodes left out of paths")
+        errors = np.hypot(errors, graph_errors(network.graph, giant, count, rng))
     mean, diameter = map(Estimate, mean_and_diameter(counts), errors, strict=True)
     share = len(giant) / network.nodes
     shown = np.linspace(0, len(counts) - 1, min(len(counts), _MOST_POINTS)).round().astype(int)

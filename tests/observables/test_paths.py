@@ -61,3 +61,11 @@ def test_the_error_of_a_few_sources_is_their_spread_around_the_exact_value(name)
     sampled = [paths(each, exact_up_to=0, sources=32).estimates[name] for each in networks]
     stated, actual = np.mean([(each.error**2, (each.value - exact) ** 2) for each in sampled], 0)
     assert stated**0.5 == pytest.approx(actual**0.5, rel=0.25)
+
+
+def test_a_long_chain_gets_fewer_sources_and_an_error_to_match():
+    nodes = 200_000
+    found = paths(eventlab.Network(log_of(np.arange(nodes).repeat(2)[1:-1])))
+    mean = found.estimates["mean_distance"]
+    assert "from 100 random nodes" in found.notes[0]
+    assert abs(mean.value - nodes / 3) < 3 * mean.error < 0.1 * nodes / 3

@@ -16,14 +16,16 @@ from harness import DATA, EVENTLAB, kept, print_header, print_row, run
 
 import eventlab
 from eventlab.comparing.cost import FLOOR
-from eventlab.fitting.api import DEFAULT_BUDGET
+from eventlab.fitting.request import DEFAULT_BUDGET
 from eventlab.fitting.search import REPLICAS, Search
 from eventlab.fitting.trials import Goal
 from eventlab.generating import find
 from eventlab.measuring import make_plan
 from eventlab.simulations import workers
+from eventlab.simulations.runner import Runner, launch
 from eventlab.simulations.simulation import Setup, simulate
 from eventlab.simulations.space import search_spaces
+from eventlab.simulations.store import open_store
 
 
 def planted():
@@ -130,7 +132,8 @@ def against_grid(path):
 
     DATA.mkdir(parents=True, exist_ok=True)
     store = DATA / f"urn-{len(log)}{'' if log.directed else '-undirected'}.sqlite"
-    with workers.running({}, store, None, None) as simulations:
+    with open_store(store, {}) as kept, launch(None, None) as local:
+        simulations = Runner(local, kept)
         best, size = grid_best(Search(space, goal, setup, simulations))
         show("grid", size, best, best)
         for name, kind in {"default": Search, "Optuna's TPE": TreeParzenSearch}.items():

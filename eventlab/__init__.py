@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from eventlab.fitting import fit as fit
     from eventlab.generating import generate as generate
     from eventlab.generating import generator as generator
+    from eventlab.loading import load as load
     from eventlab.measuring.api import measure as measure
     from eventlab.network import Network as Network
     from eventlab.nulls import shuffle as shuffle
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
     from eventlab.results.measurement import Series as Series
     from eventlab.results.result import SIGNATURE as SIGNATURE
     from eventlab.results.result import Result as Result
-    from eventlab.results.result import load as load
     from eventlab.sweeps import sweep as sweep
     from eventlab.writing.logs import write as write
     from eventlab.writing.tables import edge_table as edge_table
@@ -58,7 +58,8 @@ _EXPORTS = {
     "observables": ["against_null", "observable"],
     "parameters": ["Parameter"],
     "reading": ["Reader", "Rows", "TextFile", "read", "reader"],
-    "results": ["SIGNATURE", "Claim", "Result", "load"],
+    "results": ["SIGNATURE", "Claim", "Result"],
+    "loading": ["load"],
     "writing.tables": ["edge_table", "node_table"],
     "writing.logs": ["write"],
 }

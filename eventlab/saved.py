@@ -38,6 +38,8 @@ def command_of(data: Any) -> str | None:
     """
     if not isinstance(data, Mapping) or not {"format", "version"} <= data.keys():
         return None
+    if "fits" in data:  # Of several logs.
+        return "fit"
     return next((command for command, key in _KEYS.items() if key in data), "")
 
 

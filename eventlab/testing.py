@@ -76,7 +76,12 @@ def _check_runs(model: Model, events: int, parameters: dict[str, Any]) -> None:
 
 
 def _begins(log: EventLog, start: EventLog) -> bool:
-    pairs = (log.source, start.source), (log.target, start.target), (log.time, start.time)
+    pairs = (
+        (log.source, start.source),
+        (log.target, start.target),
+        (log.time, start.time),
+        (log.group, start.group),
+    )
     return all(
         np.array_equal(whole[: len(start)], part)
         for whole, part in pairs

@@ -64,7 +64,7 @@ def test_the_urn_is_adequate_on_its_own_logs_and_mostly_recovered(fit):
 
 def test_json_and_table(fit):
     data, table = json.loads(fit.to_json()), fit.to_pandas()
-    assert (data["format"], data["best"]["model"], data["adequate"]) == (1, "urn", True)
+    assert (data["format"], data["best"]["model"], data["adequate"]) == (2, "urn", True)
     assert sum(each["cost"] for each in data["terms"].values()) == pytest.approx(fit.best.cost)
     assert "mixing.assortativity" in data["not_fitted"]
     assert not set(data["not_fitted"]) & set(eventlab.SIGNATURE)
@@ -100,7 +100,7 @@ def test_models_are_ranked_and_none_wins_by_lacking_a_term(log):
     fit = eventlab.fit(log, ["attachment", "urn"], fix={"strategy": "ssw"}, budget=40)
     urn, attachment = fit.ranking
     assert (urn.model, attachment.best.cost, attachment.adequate) == ("urn", None, False)
-    assert "strengthening.exponent" in attachment.best.failure
+    assert "strengthening.paper_exponent" in attachment.best.failure
 
 
 def test_a_model_that_lacks_a_term_says_so(log):
@@ -114,7 +114,7 @@ def test_a_term_that_the_log_lacks_is_left_out():
     log = eventlab.generate("attachment", m=3, closure=0.5, events=4000)
     fit = eventlab.fit(log, ["urn", "attachment"], budget=60)
     assert fit.best.model == "attachment"
-    assert list(fit.left_out) == ["strengthening.exponent"]
+    assert list(fit.left_out) == ["strengthening.paper_exponent"]
 
 
 @pytest.mark.usefixtures("untouched_global_random_state")
@@ -145,7 +145,7 @@ def test_resampling_is_left_out_unless_a_term_needs_it(log, term, expected):
 def test_runs_are_undirected_if_the_log_is(log):
     one, other = (check(replace(log, directed=each)).ranking[0].terms for each in (True, False))
     assert one["clustering.average"] == other["clustering.average"]
-    assert one["strengthening.exponent"].model != other["strengthening.exponent"].model
+    assert one["strengthening.paper_exponent"].model != other["strengthening.paper_exponent"].model
 
 
 def test_events_cuts_the_log(log):
@@ -184,7 +184,7 @@ def test_a_store_of_another_log_or_format_is_refused(log, tmp_path):
     with pytest.raises(EventlabError, match="differs in the log"):
         check(log.with_events(log.target, log.source), store=store)
     with closing(sqlite3.connect(store)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     with pytest.raises(EventlabError, match="later eventlab"):
         check(log, store=store)
 
@@ -210,7 +210,7 @@ def test_other_files_are_not_taken_for_a_store(log, tmp_path):
         ("--terms growth.edge", "Did you mean 'growth.edge_exponent'"),
         ("--budget 3", "--budget must be"),
         ("--grid --budget 100", "Leave out --budget"),
-        ("--store same --json same", "is the store"),
+        ("--store same --json same", "a name of its own"),
     ],
 )
 def test_slips_are_found_before_the_log_is_read(cli, options, message):

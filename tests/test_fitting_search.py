@@ -54,7 +54,7 @@ def test_finds_the_truth_and_its_twin(a, b):
     assert {(a, b, "one"), (a, b, "twin")} <= set(good)
     assert len(good) <= 12
     assert all(kind != "other" for _, _, kind in good)
-    assert (fit.adequate, fit.on_bound, fit.simulations) == (True, {}, 600)
+    assert (fit.matches_terms, fit.on_bound, fit.simulations) == (True, {}, 600)
     # The mean of |N(0, 1) − N(0, 1)| is 2/√π for each term.
     assert fit.between_replicas == pytest.approx(3 * 2 / math.sqrt(math.pi), rel=0.3)
 
@@ -85,11 +85,11 @@ def test_the_grid_gives_ten_runs_to_every_point():
 
 def test_a_truth_out_of_range_lies_on_a_bound_and_does_not_fit():
     fit = judge(search_for(terms(20, 5, "one"), budget=200, a="1:10"))
-    assert (fit.on_bound, fit.adequate) == ({"a": "upper"}, False)
+    assert (fit.on_bound, fit.matches_terms) == ({"a": "upper"}, False)
 
 
 def test_wide_scatter_is_inconclusive():
-    assert judge(search_for(terms(9, 4, "one"), noise=0.5, budget=200)).adequate is None
+    assert judge(search_for(terms(9, 4, "one"), noise=0.5, budget=200)).matches_terms is None
 
 
 def test_a_quiet_winner_that_misses_does_not_condemn_a_noisy_truth():
@@ -99,7 +99,7 @@ def test_a_quiet_winner_that_misses_does_not_condemn_a_noisy_truth():
         return Outcome(outcome.estimates | {"x": Estimate(math.log(9 / 4) + shift)}, 100)
 
     fit = judge(search_for(terms(9, 4, "one"), noise=0, spoil=spoil, a=[9], b=[4], budget=60))
-    assert (fit.best.parameters["kind"], fit.best.agrees, fit.adequate) == ("one", False, None)
+    assert (fit.best.parameters["kind"], fit.best.agrees, fit.matches_terms) == ("one", False, None)
     assert equally_good([fit])[1:] == [fit.alternative]
 
 
@@ -118,7 +118,7 @@ def test_flawed_runs_rank_last_however_close_they_come(spoilt):
     fit = judge(search_for(terms(9, 7, "one"), spoil=spoil, budget=200))
     flawed = [each.parameters["a"] > 6 for each in fit.candidates]
     assert flawed == sorted(flawed) == [each.cost is None for each in fit.candidates]
-    assert sum(fit.failures.values()) == sum(flawed) > 0
+    assert fit.failed_simulations == sum(flawed) > 0
 
 
 def test_a_model_that_fails_now_and_then_is_still_fitted():

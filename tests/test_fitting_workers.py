@@ -17,7 +17,7 @@ import pytest
 import eventlab
 from eventlab import EventlabError
 from eventlab.generating import find
-from eventlab.simulations import workers
+from eventlab.simulations import cluster
 from eventlab.simulations.durations import Durations
 from eventlab.simulations.simulation import Simulation
 
@@ -166,7 +166,7 @@ def test_dask_with_and_without_a_killed_worker(log, answer, cli, tmp_path):
 
 def test_a_scheduler_that_is_not_there(log, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(workers, "_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(EventlabError, match="Cannot reach a Dask scheduler"):

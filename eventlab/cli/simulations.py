@@ -8,7 +8,6 @@ import typer
 from typer.core import TyperCommand
 
 from eventlab import plugins
-from eventlab.cli.outputs import Outputs
 from eventlab.errors import EventlabError
 
 VALUES = "VALUES is A,B,C or LOW:HIGH or LOW:HIGH:STEP."
@@ -50,11 +49,3 @@ def _parameter_for(option: str) -> str | None:
         with suppress(EventlabError):  # A broken plugin is not the slip at hand.
             names += find(model).parameters
     return next((name for name in names if option_for(name) == option), None)
-
-
-def check_store(store: Path | None, outputs: Outputs) -> None:
-    places = [Path(each).resolve() for each in vars(outputs).values() if each]
-    if store and store.resolve() in places:
-        raise EventlabError(
-            f"{store} is the store, and would be lost. Give the output another name."
-        )

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from eventlab.comparing.comparison import Comparison
 from eventlab.comparing.pairs import pair_up
-from eventlab.comparing.references import Reference, as_reference, plan_like
+from eventlab.comparing.periods import are_periods
+from eventlab.comparing.references import Reference, as_reference, named_apart, plan_like
 from eventlab.errors import EventlabError
 from eventlab.parameters import parse_count
 from eventlab.report.tables import declared
@@ -42,17 +43,25 @@ def compare(
         seed: Fixes every random draw. The default is that of the first result, or else 0.
         threads: The most cores to use. The result does not depend on it.
         reading: Options of `eventlab.read`. A log in eventlab's own schema ignores the layout.
+
+    >>> import eventlab
+    >>> few, many = (eventlab.generate("attachment", nodes=300, closure=c) for c in (0, 1))
+    >>> compare(few, many, only="clustering").comparisons[0].differs
+    ['clustering.average']
     """
     if not others:
         raise EventlabError("There is nothing to compare with. Give at least two logs.")
     if names is not None and len(names) != 1 + len(others):
         raise EventlabError(f"Give {1 + len(others)} names, one for each log; got {len(names)}.")
+    from eventlab.observables import Observable, is_signature
+
+    only = only if only is None or isinstance(only, str | Observable) else list(only)
     chosen = check_choice(only, settings)
     seed = None if seed is None else parse_count("--seed", seed, at_least=0)
     with using_threads(threads):
         sides = [as_reference(each, seed=seed or 0, **reading) for each in (reference, *others)]
-        labels = _distinct(names or [side.name for side in sides])
-        sides = [replace(side, name=label) for side, label in zip(sides, labels, strict=True)]
+        sides = named_apart(sides, names)
+        periods = [are_periods(sides[0], other) for other in sides[1:]]
         if not sides[0].directed:
             sides = [_undirected(side, sides[0]) for side in sides]
         if match_size:
@@ -60,9 +69,14 @@ def compare(
             sides = [side if side.target else side.head(shortest) for side in sides]
         if seed is None:
             seed = next((s.result.seed for s in sides if s.result and not s.target), 0)
-        results = _measure(sides, chosen, settings, seed)
+        results = _measure(sides, chosen, settings, seed, not is_signature(only))
+    uncut = [side.log is None for side in sides]
     sides = [replace(s, log=None, result=each) for s, each in zip(sides, results, strict=True)]
-    return Comparison(sides, [pair_up(sides[0], other) for other in sides[1:]], seed)
+    pairs = []
+    for at, other in enumerate(sides[1:], 1):
+        longer = 0 if (sides[0].events or 0) > (other.events or 0) else at
+        pairs.append(pair_up(sides[0], other, periods=periods[at - 1], can_cut=not uncut[longer]))
+    return Comparison(sides, pairs, seed)
 
 
 def check_choice(
@@ -73,20 +87,6 @@ def check_choice(
         return None
     plan = plan_like([], only, settings)
     return None if only is None else [observable for observable, _ in plan]
-
-
-def _distinct(names: Sequence[str]) -> list[str]:
-    """
-    >>> _distinct(["log.csv", "log.csv", "urn"])
-    ['log.csv', 'log.csv (2)', 'urn']
-    """
-    labels: list[str] = []
-    for name in map(str, names):
-        label, count = name, 1
-        while label in labels:
-            label = f"{name} ({(count := count + 1)})"
-        labels.append(label)
-    return labels
 
 
 def _undirected(side: Reference, reference: Reference) -> Reference:
@@ -105,6 +105,7 @@ def _measure(
     chosen: list[Observable] | None,
     settings: Mapping[str, object] | None,
     seed: int,
+    tests_claims: bool,
 ) -> list[Result]:
     """Measure on each log what it can be compared by, and keep only that of given results."""
     wanted: dict[str, Observable | None] | None = None
@@ -122,7 +123,7 @@ def _measure(
 
     def measure(side: Reference) -> Result:
         with task(f"Measuring {side.name}"):
-            result = side.measured(plan, seed)
+            result = side.measured(plan, seed, tests_claims=tests_claims)
         kept = {name: each for name, each in result.items() if wanted is None or name in wanted}
         return replace(result, observables=kept, by_type={}, network=None)
 

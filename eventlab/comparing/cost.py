@@ -64,6 +64,22 @@ def combined_errors(one: Estimate, other: Estimate, floor: float = FLOOR) -> flo
     >>> combined_errors(Estimate(1.0, 0.3), Estimate(2.0, 0.4))
     2.0
     """
+    return _distance(one, other) / math.hypot(sigma(one, floor), other.error or 0)
+
+
+def floor_decides(one: Estimate, other: Estimate, floor: float = FLOOR) -> bool:
+    """Whether two estimates would differ by their own errors, but do not by the floor.
+
+    >>> floor_decides(Estimate(0.001, 0.0001), Estimate(0.012, 0.001))
+    True
+    """
+    unfloored = AGREEMENT * math.hypot(one.error or 0, other.error or 0)
+    return _distance(one, other) > unfloored and combined_errors(one, other, floor) <= AGREEMENT
+
+
+def _distance(one: Estimate, other: Estimate) -> float:
+    """It is 0 where one is only a limit, and the other lies on the side that it leaves open."""
     assert one.value is not None
     assert other.value is not None
-    return abs(one.value - other.value) / math.hypot(sigma(one, floor), other.error or 0)
+    low, high = (one, other) if one.value <= other.value else (other, one)
+    return 0 if low.limit == "at least" or high.limit == "at most" else abs(one.value - other.value)

@@ -1,11 +1,13 @@
 """What a comparison says about itself: findings, tables and figures."""
 
+import math
 from collections.abc import Iterable
 from itertools import zip_longest
 
 from eventlab.comparing.comparison import Comparison
-from eventlab.comparing.cost import AGREEMENT, FLOOR
+from eventlab.comparing.cost import AGREEMENT, FLOOR, sigma
 from eventlab.comparing.pairs import Pair
+from eventlab.comparing.references import PUBLISHED
 from eventlab.papers import UBALDI
 from eventlab.report import Block, Document, Section, Table, document, summary
 from eventlab.report.measured import about, curve_tables, estimate_columns, title
@@ -28,14 +30,28 @@ METHOD = (
 )
 
 
-def _ranking(pairs: list[Pair]) -> list[str]:
-    costed = [pair for pair in pairs if pair.cost is not None]
+def _ranking(comparison: Comparison) -> list[str]:
+    costed = [p for p in comparison.comparisons if p.cost is not None and not p.periods]
     if len(costed) < 2:
         return []
     if len({frozenset(pair.terms) for pair in costed}) > 1:
         return ["These costs are over different terms, so they cannot be ranked."]
     ranked = sorted(costed, key=lambda pair: pair.cost or 0)
-    return [f"Closest first: {', '.join(f'{p.other} ({p.shown_cost})' for p in ranked)}."]
+    said = f"Closest first: {', '.join(f'{p.other} ({p.shown_cost})' for p in ranked)}."
+    first, second = ranked[:2]
+    noise = math.hypot(*(_cost_error(comparison, pair) for pair in (first, second)))
+    if (second.cost or 0) - (first.cost or 0) <= 2 * noise:
+        said += f" The errors cannot tell {first.other} from {second.other}."
+    return [said]
+
+
+def _cost_error(comparison: Comparison, pair: Pair) -> float:
+    """How far the other log's own errors could move its cost."""
+    ours, theirs = (comparison.results[name] for name in (comparison.reference, pair.other))
+    floor = 0 if comparison.reference.startswith(PUBLISHED) else FLOOR
+    return math.hypot(
+        *((theirs.estimate(t).error or 0) / sigma(ours.estimate(t), floor) for t in pair.terms)
+    )
 
 
 def _findings(comparison: Comparison) -> list[str]:
@@ -46,10 +62,11 @@ def _findings(comparison: Comparison) -> list[str]:
             left_out.setdefault(reason, {})[term] = None
     return [
         *(pair.verdict for pair in pairs),
-        *_ranking(pairs),
-        *([YARDSTICK] if any(pair.terms for pair in pairs) else []),
+        *_ranking(comparison),
+        *([YARDSTICK] if any(pair.terms and not pair.periods for pair in pairs) else []),
         *(f"Left out of the cost: {listed(terms)} ({why})." for why, terms in left_out.items()),
         *dict.fromkeys(note for pair in pairs for note in pair.notes),
+        *comparison.warnings,
     ]
 
 
@@ -80,7 +97,8 @@ def _cost_table(comparison: Comparison) -> list[Table]:
         header, *rows = zip_longest(["term", *names, "S"][:length], *columns, fillvalue="")
         return Table(header, rows, "l" + "r" * len(columns), caption)
 
-    caption = "The cost term by term, in errors of the reference (≠ differs, ? in doubt):"
+    caption = "The cost term by term, in errors of the reference (≠ differs, ? in doubt"
+    caption += ", * decided by the floor):" if any(pair.floored for pair in pairs) else "):"
     if len(pairs) == 1:
         return [table([*values, ["cost", *costs[0][1:]]], caption)]
     return [table(values, "The terms of the cost:"), table(costs, caption)]
@@ -90,6 +108,7 @@ def _marked(pair: Pair, term: str) -> str:
     if term not in pair.terms:
         return "–"
     mark = "" if term in pair.agrees else "≠ " if term in pair.differs else "? "
+    mark += "* " * (term in pair.floored)
     return f"{mark}{pair.terms[term]:,.1f}"
 
 

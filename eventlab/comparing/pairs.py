@@ -1,11 +1,11 @@
 """One log against the reference: the cost, the distances, the caveats and the verdict."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from eventlab.comparing.cost import AGREEMENT, Cost, combined_errors, cost
+from eventlab.comparing.cost import AGREEMENT, FLOOR, Cost, combined_errors, cost, floor_decides
 from eventlab.comparing.references import Reference
 from eventlab.report.radar import symbol
 from eventlab.report.tables import listed
@@ -15,6 +15,8 @@ from eventlab.text import counted, number
 _DISTRIBUTIONS = ("degree", "activity", "weight")
 #: A Kolmogorov–Smirnov distance that the verdict points out.
 _FAR = 0.1
+#: Over √(nm/(n + m)), the distance that two samples of one distribution pass one time in 1,000.
+_CHANCE = 1.95
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Pair:
         ks: The Kolmogorov–Smirnov distances of degree, activity and weight.
         notes: Caveats, such as sizes that differ.
         verdict: All of that, in a few sentences.
+        floored: The terms that would differ but for the floor under the reference's error.
+        periods: Whether the two seem to be periods of one log. Then no term `differs`.
     """
 
     other: str
@@ -42,14 +46,19 @@ class Pair:
     ks: dict[str, float]
     notes: list[str]
     verdict: str = ""
+    floored: list[str] = field(default_factory=list)
+    periods: bool = False
 
     @property
     def shown_cost(self) -> str:
         return "–" if self.cost is None else f"{self.cost:,.1f}"
 
 
-def pair_up(reference: Reference, other: Reference) -> Pair:
-    """Compare two sides that are measured. A target on either side decides the terms."""
+def pair_up(reference: Reference, other: Reference, *, periods: bool, can_cut: bool) -> Pair:
+    """Compare two sides that are measured. A target on either side decides the terms.
+
+    `can_cut` says whether the longer side is a log.
+    """
     ours, theirs = reference.result, other.result
     assert ours is not None
     assert theirs is not None
@@ -61,11 +70,11 @@ def pair_up(reference: Reference, other: Reference) -> Pair:
         for name, each in theirs.estimates.items()
     }
     found = cost(ours.estimates, estimates, terms, reference.floor, (reference.name, other.name))
+    values = {term: (ours.estimate(term), estimates[term], reference.floor) for term in found.terms}
     differs = [
-        term
-        for term in found.terms
-        if combined_errors(ours.estimate(term), estimates[term], reference.floor) > AGREEMENT
+        t for t, each in values.items() if combined_errors(*each) > AGREEMENT and not periods
     ]
+    floored = [term for term, each in values.items() if floor_decides(*each)]
     agrees = [term for term, gap in found.terms.items() if gap <= AGREEMENT]
     curves = [each["summary"].columns if "summary" in each else {} for each in (ours, theirs)]
     ks = {
@@ -73,9 +82,11 @@ def pair_up(reference: Reference, other: Reference) -> Pair:
         for name in _DISTRIBUTIONS
         if all(name in each for each in curves)
     }
-    notes = _caveats(reference, other, found, unlike)
+    notes = [*_sizes(reference, other, can_cut), *_caveats(reference, other, found, unlike)]
     pair = Pair(other.name, found.total, found.terms, found.left_out, agrees, differs, ks, notes)
-    return replace(pair, verdict=_verdict(pair, reference.name, ours, theirs))
+    pair = replace(pair, floored=floored, periods=periods)
+    said = _of_periods(pair, reference.name) if periods else _verdict(pair, reference, ours, theirs)
+    return replace(pair, verdict=said)
 
 
 def _unlike(one: Result, other: Result, observable: str) -> bool:
@@ -98,19 +109,22 @@ def ks_distance(one: Columns, other: Columns) -> float:
     return float(np.abs(distribution(one) - distribution(other)).max())
 
 
+def _sizes(reference: Reference, other: Reference, can_cut: bool) -> list[str]:
+    small, large = sorted((reference.events or 0, other.events or 0))
+    if not small or large <= 2 * small:
+        return []
+    can_cut = can_cut and not (reference.target or other.target)
+    return [
+        f"The sizes differ by a factor of {large / small:,.1f}: {reference.name} has "
+        f"{reference.events:,} events and {other.name} {other.events:,}. Most observables "
+        f"drift with size{'; --match-size evens them' if can_cut else ''}."
+    ]
+
+
 def _caveats(reference: Reference, other: Reference, found: Cost, unlike: list[str]) -> list[str]:
     """What could mislead a reader of this pair."""
     notes = []
     sides = (reference, other)
-    if reference.events and other.events:
-        small, large = sorted((reference.events, other.events))
-        if large > 2 * small:
-            notes.append(
-                f"The sizes differ by a factor of {large / small:,.1f}: {reference.name} has "
-                f"{reference.events:,} events and {other.name} {other.events:,}. Most observables "
-                "drift with size"
-                + ("." if reference.target or other.target else "; --match-size evens them.")
-            )
     if reference.directed and not other.directed and not reference.target:
         notes.append(
             f"{other.name} is undirected and {reference.name} is not, so activity, strengthening "
@@ -137,32 +151,60 @@ def _caveats(reference: Reference, other: Reference, found: Cost, unlike: list[s
     return notes
 
 
-def _verdict(pair: Pair, reference: str, *results: Result) -> str:
+def _of_periods(pair: Pair, reference: str) -> str:
+    cost = "" if pair.cost is None else f" (S = {pair.shown_cost})"
+    return (
+        f"{pair.other} and {reference} look like two periods of one log, so their gaps{cost} say "
+        "nothing about change: measured alone, the later has lost its history, and its old ties "
+        "count as new. Run `eventlab timeline` on the whole log."
+    )
+
+
+def _verdict(pair: Pair, reference: Reference, *results: Result) -> str:
+    name, (ours, theirs) = reference.name, (result.estimates for result in results)
     if pair.cost is None:
-        return (
-            f"{pair.other} and {reference} have no term in common, so there is no cost. "
-            "Its terms are measured by --only signature."
-        )
+        unmeasured = any(term not in ours or term not in theirs for term in pair.left_out)
+        advice = " Its terms are measured by --only signature." if unmeasured else ""
+        return f"{pair.other} and {name} have no term in common, so there is no cost.{advice}"
     count, total = counted(len(pair.terms), "term"), f"S = {pair.shown_cost}"
     doubtful = [term for term in pair.terms if term not in pair.agrees + pair.differs]
     if pair.differs:
         worst = max(pair.differs, key=pair.terms.__getitem__)
-        ours, theirs = (result.estimate(worst) for result in results)
         said = [
-            f"{pair.other} differs from {reference} on {len(pair.differs)} of {count} "
+            f"{pair.other} differs from {name} on {len(pair.differs)} of {count} "
             f"({_symbols(pair.differs)}): {total}.",
-            f"The costliest is {worst}, {number(theirs.value)} against {number(ours.value)}.",
+            f"The costliest of those is {worst}, {number(theirs[worst].value)} against "
+            f"{number(ours[worst].value)}.",
             *([f"They agree on {_symbols(pair.agrees)}."] if pair.agrees else []),
         ]
     else:
-        said = [f"{pair.other} agrees with {reference} on {len(pair.agrees)} of {count}: {total}."]
+        said = [f"{pair.other} agrees with {name} on {len(pair.agrees)} of {count}: {total}."]
     if pair.left_out:
         said.append(f"That leaves out {_symbols(pair.left_out)}, which may well differ.")
     if doubtful:
         said.append(f"The errors leave {_symbols(doubtful)} in doubt.")
-    if far := [f"{name} ({gap:.2f})" for name, gap in pair.ks.items() if gap > _FAR]:
+    said += floor_sentence({term: (ours[term], theirs[term]) for term in pair.floored})
+    if far := [f"{each} ({gap:.2f})" for each, gap in pair.ks.items() if _far(each, gap, results)]:
         said.append(f"Beyond the cost, the Kolmogorov–Smirnov distance is large for {listed(far)}.")
     return " ".join(said)
+
+
+def floor_sentence(floored: Mapping[str, tuple[Estimate, Estimate]]) -> list[str]:
+    """A sentence on these terms, each with the reference's estimate and the other's, if any."""
+    gaps = [
+        f"{symbol(term)} ({number(theirs.value)} against {number(ours.value)})"
+        for term, (ours, theirs) in floored.items()
+    ]
+    return [
+        f"Only the floor of {FLOOR} under the errors keeps {listed(gaps)} from differing."
+        for _ in gaps[:1]
+    ]
+
+
+def _far(distribution: str, gap: float, results: Iterable[Result]) -> bool:
+    """Whether a distance is large, and more than small samples have by chance."""
+    sizes = (np.sum(each["summary"].columns[distribution]["count"]) for each in results)
+    return gap > max(_FAR, _CHANCE * sum(1 / size for size in sizes) ** 0.5)
 
 
 def _symbols(terms: Iterable[str]) -> str:

@@ -80,11 +80,17 @@ class Reference:
         """The least σ in the cost. A published target keeps its own errors."""
         return 0.0 if self.target else FLOOR
 
+    @classmethod
+    def of_result(cls, result: Result, name: str | None = None) -> Reference:
+        return cls(
+            name or result.name, result.input["events"], result.input["directed"], None, result
+        )
+
     def plan(self, only: Choice | None, settings: Mapping[str, object] | None = None) -> Plan:
         """How to measure `only` on another log, so that its estimates mean what these do."""
         return plan_like([self], only, settings)
 
-    def measured(self, plan: Plan, seed: int) -> Result:
+    def measured(self, plan: Plan, seed: int, *, tests_claims: bool = True) -> Result:
         """The given result as it is, or the log measured."""
         if self.result is not None:
             return self.result
@@ -92,7 +98,7 @@ class Reference:
         from eventlab.network import Network
 
         assert self.log is not None
-        return replace(run_plan(plan, Network(self.log, seed)), network=None)
+        return replace(run_plan(plan, Network(self.log, seed, tests_claims)), network=None)
 
     def head(self, events: int) -> Reference:
         """The first `events` events. Only a log can be cut."""
@@ -121,14 +127,38 @@ def as_reference(source: Any, /, **reading: Any) -> Reference:
     target = source if isinstance(source, Target) else None
     result = target.as_result() if target else source
     if isinstance(result, Result):
-        events, directed = result.input["events"], result.input["directed"]
         files = (*files, *map(Path, result.input_files))
-        return Reference(result.name, events, directed, None, result, target, files)
+        return replace(Reference.of_result(result), target=target, files=files)
     if reading.keys() - {"seed"} or not isinstance(source, EventLog):
         from eventlab.reading import read_beside
 
         source = read_beside(source, **reading)
     return Reference(source.name, len(source), source.directed, source, files=source.origin.files)
+
+
+def named_apart(sides: Sequence[Reference], names: Sequence[str] | None = None) -> list[Reference]:
+    """The sides under `names` or their own, with a number after any that is taken.
+
+    >>> [side.name for side in named_apart([Reference("log.csv", 9, True)] * 2)]
+    ['log.csv', 'log.csv (2)']
+    """
+    labels: list[str] = []
+    for name in map(str, names or [side.name for side in sides]):
+        label, count = name, 1
+        while label in labels:
+            label = f"{name} ({(count := count + 1)})"
+        labels.append(label)
+    return [replace(side, name=label) for side, label in zip(sides, labels, strict=True)]
+
+
+def warnings_of(sides: Iterable[Reference]) -> list[str]:
+    """The warnings about each side's data, which name no node."""
+    return [
+        f"{side.name}: {warning}"
+        for side in sides
+        if side.result is not None
+        for warning in side.result.input.get("warnings", ())
+    ]
 
 
 def _is_saved_result(path: Path) -> bool:

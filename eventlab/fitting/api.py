@@ -1,34 +1,27 @@
 """`fit`: find the parameters with which models come closest to a log."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
-from dataclasses import replace
+from os import PathLike as OsPath
 from typing import TYPE_CHECKING, Any
 
-from eventlab.comparing import Reference, as_reference
+from eventlab.comparing.references import as_reference, named_apart
 from eventlab.errors import EventlabError
-from eventlab.fitting.narrative import findings
+from eventlab.fitting.job import Job
+from eventlab.fitting.request import Included, Request
 from eventlab.fitting.result import Fit
-from eventlab.fitting.search import Search
-from eventlab.fitting.terms import full_plan, parse_terms, without_resampling
-from eventlab.fitting.trials import Goal
-from eventlab.fitting.verdict import ModelFit, judge
-from eventlab.generating import find
-from eventlab.parameters import parse_count
-from eventlab.results.measurement import Estimate
-from eventlab.results.result import SIGNATURE, Result
+from eventlab.fitting.several import Fits
 from eventlab.runtime.files import PathLike
 from eventlab.runtime.threads import using_threads
-from eventlab.simulations.simulation import Setup, simulated_log
-from eventlab.simulations.space import Space, search_spaces
-from eventlab.simulations.store import describe_setup
-from eventlab.simulations.workers import head_start, running
+from eventlab.simulations.runner import Runner, launch
+from eventlab.simulations.simulation import Setup
+from eventlab.simulations.store import check_store, open_store
 
 if TYPE_CHECKING:
-    from eventlab.measuring import Plan
     from eventlab.observables import Choice
 
-DEFAULT_BUDGET, LEAST_BUDGET = 600, 10
+#: The keywords of `fit` that make a `Request`. Any that `fit_each` does not name are for reading.
+_REQUESTED = {"events", "terms", "fix", "ranges", "include", "settings", "budget", "grid", "seed"}
 
 
 def fit(
@@ -39,6 +32,7 @@ def fit(
     terms: Choice = "signature",
     fix: Mapping[str, Any] | None = None,
     ranges: Mapping[str, Any] | None = None,
+    include: Included = (),
     settings: Mapping[str, object] | None = None,
     budget: int | None = None,
     grid: bool = False,
@@ -54,13 +48,15 @@ def fit(
     Args:
         log: The reference: a log, anything that `eventlab.read` takes, a `Result`, the path of a
             saved one, or "published:NAME".
-        model: A model's name or function, or several of them to rank.
+        model: A model's name, its function or "my_model.py:function"; or several to rank.
         events: The length of a simulation; by default, the log's. A longer log is cut to it.
         terms: The estimates in the cost, such as "mixing.assortativity". An observable, by name
-            or as an object, stands for all of its estimates.
+            or as an object, stands for all of its estimates but the `paper_` ones.
         fix: Parameters to hold, such as `{"strategy": "wsw"}`. "MODEL.NAME" means one model's.
         ranges: Where to look in place of the declared range: an interval `(1, 10)`, a list of
             values, or text as on the command line.
+        include: Candidates that are run whatever the search finds, such as `[{"rho": 5, "nu": 5}]`.
+            A parameter that is left out has its fixed value, or else its default.
         settings: As for `measure`.
         budget: The most simulations for each model; 600 by default.
         grid: Run the full grid in place of the adaptive search.
@@ -70,101 +66,82 @@ def fit(
         seed: Fixes every random draw.
         threads: The most cores to use. The answer does not depend on where or how it is run.
         reading: Options of `eventlab.read`.
+
+    >>> import eventlab
+    >>> log = eventlab.generate("attachment", m=3, events=600)
+    >>> space = {"fix": {"alpha": 1, "closure": 0}, "ranges": {"m": (2, 4)}}
+    >>> fit(log, "attachment", terms="summary.nodes", threads=1, **space).best.parameters["m"]
+    3
     """
-    spaces, budget = check_request(model, terms, fix, ranges, budget, grid)
-    seed = parse_count("--seed", seed, at_least=0)
-    events = None if events is None else parse_count("--events", events)
-    with using_threads(threads), head_start(scheduler, executor) as workers:
-        reference, events = _sized(as_reference(log, **reading), events)
-        chosen = parse_terms(terms, reference.terms)
-        plan = full_plan(reference, chosen.observables, settings)
-        fitted = [step for step in plan if step[0] in chosen.observables]
-        setup = Setup.of(fitted, events, reference.directed, seed)
-        about = {
-            "command": "fit",
-            "log": _identity(reference),
-            "terms": chosen.names,
-            "search": "grid" if grid else f"budget {budget}",
-        }
-        with running(about | describe_setup(setup, spaces), store, scheduler, workers) as run:
-            measured = reference.measured(plan, seed)
-            goal, left_out = _goal(reference, measured, chosen.names, events)
-            quick = without_resampling(fitted, goal.estimates, reference, measured)
-            setup = Setup.of(quick, events, reference.directed, seed)
-            searches = [Search(space, goal, setup, run) for space in spaces]
-            for search in searches:
-                if budget is None:
-                    search.grid()
-                else:
-                    search.adapt(budget)
-        thin = len(left_out.keys() & measured.estimates.keys()) > len(goal.estimates)
-        ranking = sorted((judge(each, thin) for each in searches), key=lambda each: each.standing)
-        best_run = _best_run(ranking[0], setup, plan)
-    files = (*reference.files, *filter(None, [store]))
-    reference = replace(reference, log=None, result=replace(measured, by_type={}, network=None))
-    result = Fit(reference, ranking, best_run, left_out, events, budget, seed, files)
-    result.findings = findings(result)
-    return result
+    return fit_each(
+        [log],
+        model,
+        events=events,
+        terms=terms,
+        fix=fix,
+        ranges=ranges,
+        include=include,
+        settings=settings,
+        budget=budget,
+        grid=grid,
+        store=store,
+        scheduler=scheduler,
+        executor=executor,
+        seed=seed,
+        threads=threads,
+        **reading,
+    )[0]
 
 
-def check_request(
-    model: Any,
-    terms: Choice,
-    fix: Mapping[str, Any] | None,
-    ranges: Mapping[str, Any] | None,
-    budget: object,
-    grid: bool,
-) -> tuple[list[Space], int | None]:
-    """The spaces, and the budget or None for the grid. A slip is found before a log is read."""
-    given = model if isinstance(model, Sequence) and not isinstance(model, str) else [model]
-    split = (each.split(",") if isinstance(each, str) else [each] for each in given)
-    models = [find(each) for parts in split for each in parts]
-    if not models or len({each.name for each in models}) < len(models):
-        raise EventlabError("Name at least one model, and each of them once.")
-    if grid and budget is not None:
-        raise EventlabError("--grid has a size of its own. Leave out --budget.")
-    parse_terms(terms, SIGNATURE)
-    budget = parse_count("--budget", DEFAULT_BUDGET if budget is None else budget, LEAST_BUDGET)
-    return search_spaces(models, fix or {}, ranges or {}), None if grid else budget
+def fit_each(
+    logs: Iterable[Any],
+    model: Any = "urn",
+    *,
+    store: PathLike | None = None,
+    scheduler: str | None = None,
+    executor: Executor | None = None,
+    threads: int | None = None,
+    **options: Any,
+) -> Fits:
+    """Fit each of several logs, for one table. It takes the keywords of `fit`.
+
+    Each gets the answer that it would get alone. Logs of one length, as `events` makes them, share
+    the simulations that they both ask for: the survey, or the whole of a grid.
+
+    >>> import eventlab
+    >>> logs = [eventlab.generate("attachment", m=m, events=600) for m in (2, 4)]
+    >>> space = {"fix": {"alpha": 1, "closure": 0}, "ranges": {"m": (2, 4)}}
+    >>> fits = fit_each(logs, "attachment", terms="summary.nodes", threads=1, **space)
+    >>> [each.best.parameters["m"] for each in fits]
+    [2, 4]
+    """
+    if isinstance(logs, str | OsPath | Mapping) or not isinstance(logs, Iterable):
+        raise EventlabError("fit_each takes a list of logs. For one, use fit.")
+    asked = {name: options.pop(name) for name in _REQUESTED & options.keys()}
+    request = Request.checked(model, **asked)
+    if store is not None:
+        check_store(store)
+    # Local workers get ready while the logs are read.
+    with using_threads(threads), launch(scheduler, executor) as workers:
+        references = named_apart([as_reference(log, seed=request.seed, **options) for log in logs])
+        if not references:
+            raise EventlabError("There is no log to fit.")
+        files: list[PathLike] = [path for each in references for path in each.files]
+        files += [path for space in request.spaces for path in space.model.files]
+        if store is not None:
+            check_store(store, files)
+            files.append(store)
+        jobs = [Job(each, request) for each in references]
+        with open_store(store, _about(jobs)) as kept:
+            runner, setups = Runner(workers, kept), list[Setup]()
+            fits = [job.run(runner, setups, files) for job in jobs]
+    return Fits(fits, runner.distinct)
 
 
-def _sized(reference: Reference, events: int | None) -> tuple[Reference, int]:
-    if events is None:
-        if reference.target or not reference.events:
-            raise EventlabError(
-                f"Say how long a simulation for {reference.name} is, as in --events 5e5."
-            )
-        return reference, reference.events
-    return reference if reference.log is None else reference.head(events), events
-
-
-def _identity(reference: Reference) -> str:
-    if reference.log is not None:
-        return reference.log.fingerprint()
-    assert reference.result is not None
-    return reference.result.input["fingerprint"] or reference.name
-
-
-def _goal(
-    reference: Reference, measured: Result, terms: list[str], events: int
-) -> tuple[Goal, dict[str, str]]:
-    """The terms that the reference has, and the reason for each that it lacks."""
-    estimates, absent = measured.estimates, Estimate.missing("was not measured")
-    wanted = {term: estimates.get(term, absent) for term in terms}
-    left_out = {term: str(each.reason) for term, each in wanted.items() if each.value is None}
-    if len(left_out) == len(wanted):
-        raise EventlabError(
-            f"{reference.name} has none of the terms to fit ({terms[0]}: {left_out[terms[0]]}). "
-            "Choose other --terms, or a longer log."
-        )
-    kept = {term: each for term, each in wanted.items() if term not in left_out}
-    return Goal(kept, reference.floor, events), left_out
-
-
-def _best_run(winner: ModelFit, setup: Setup, plan: Plan) -> Result:
-    """The winner's best fresh run, made again here and measured in full."""
-    if winner.best_seed is None:
-        reason = winner.best.failure
-        raise EventlabError(f"No simulation of {winner.model} gave a term to fit. {reason}")
-    log = simulated_log(setup, winner.space.model, winner.best.parameters, winner.best_seed)
-    return as_reference(log).measured(plan, setup.seed)
+def _about(jobs: list[Job]) -> dict[str, Any]:
+    """What the jobs record. Where they differ, it has a list with an item for each."""
+    every = [job.about() for job in jobs]
+    listed = {name: [each[name] for each in every] for name in every[0]}
+    return {
+        name: each[0] if each.count(each[0]) == len(each) else each for name, each in listed.items()
+    }

@@ -34,7 +34,12 @@ def landscape_panels(fit: ModelFit, equally_good: Sequence[Candidate]) -> list[P
     """Maps over the first two numeric parameters, then the cost against each parameter."""
     axes = fit.space.axes
     good = [each.parameters for each in equally_good if each.model == fit.model]
-    classed = [(each, _class(each, fit, good)) for each in fit.candidates]
+    classed = [
+        (each, _class(each, fit, good))
+        for each in fit.candidates
+        # An included candidate may have a choice that the search had not, and so no place.
+        if all(axis.numeric or each.parameters[axis.name] in axis.values for axis in axes)
+    ]
     numbers, panels = [axis for axis in axes if axis.numeric], []
     if len(numbers) > 1:
         maps: dict[str, Classed] = {}

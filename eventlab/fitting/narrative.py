@@ -1,12 +1,15 @@
-"""What a fit says about itself: its findings, tables and report."""
+"""What a fit says about itself: its tables and its report."""
 
-import math
+from dataclasses import replace
 
 from eventlab.comparing.cost import AGREEMENT
 from eventlab.comparing.narrative import METHOD
+from eventlab.fitting.checks import CHECKS
 from eventlab.fitting.figures import landscape_panels
+from eventlab.fitting.findings import shown_cost
 from eventlab.fitting.result import Fit
 from eventlab.fitting.search import MARGIN, REPLICAS
+from eventlab.fitting.several import Fits
 from eventlab.fitting.verdict import Candidate, ModelFit
 from eventlab.papers import UBALDI
 from eventlab.report import Block, Document, Section, Table, Verbatim, document, summary
@@ -21,167 +24,23 @@ from eventlab.text import counted, number
 _VERDICTS = {True: "adequate", False: "does not fit", None: "inconclusive"}
 #: The rows of a long table that a terminal shows.
 _SHOWN = 8
-_AMPLE_BUDGET = 300
 
 
 def _varied(fit: Fit, candidate: Candidate) -> str:
     """Its parameters, less those that all candidates of its model share."""
     fixed = next(each.space.fixed for each in fit.ranking if each.model == candidate.model)
-    return in_words(
-        {name: each for name, each in candidate.parameters.items() if name not in fixed}
-    )
+    given = candidate.parameters.items()
+    return in_words({name: each for name, each in given if (name, each) not in fixed.items()})
 
 
-def _cost(candidate: Candidate) -> str:
-    spread = "" if candidate.deviation is None else f" ± {candidate.deviation:,.1f}"
-    return "–" if candidate.cost is None else f"{candidate.cost:,.1f}{spread}"
-
-
-def findings(fit: Fit) -> list[str]:
-    winner = fit.ranking[0]
-    return [
-        _winner(fit),
-        _verdict(winner, fit.reference.name),
-        *_rivals(fit),
-        *_coverage(fit),
-        *_bounds(winner),
-        *_beyond(fit),
-        *(note for each in fit.ranking for note in _failures(each)),
-        *_caveats(fit),
-    ]
-
-
-def _winner(fit: Fit) -> str:
-    best, between = fit.best, fit.ranking[0].between_replicas
-    searched = f"{counted(fit.simulations, 'simulation')} of {counted(fit.events, 'event')}"
-    if best.cost is None:
-        return f"After {searched}, there is no cost. Closest on the terms it has: {best.label}."
-    return (
-        f"Best of {searched}: {best.label}, with S = {_cost(best)} over "
-        f"{counted(best.replicas - best.failed, 'fresh run')}."
-        + ("" if between is None else f" Two of those runs differ by S = {between:,.1f}.")
-    )
-
-
-def _verdict(fit: ModelFit, reference: str) -> str:
-    terms, best = fit.terms, fit.best
-    within = f"within {AGREEMENT:g} combined errors of its runs on every term"
-    if fit.adequate:
-        return f"The model is adequate: {reference} lies {within}."
-    if fit.alternative:
-        return (
-            f"The fit is inconclusive: the winner misses {reference}, but the equally good "
-            f"{fit.alternative.label} agrees with it on every term. To check that with fresh "
-            "seeds, --fix those parameters."
-        )
-    if fit.adequate is None and fit.thin:
-        return (
-            f"The fit is inconclusive: {reference} supports only {counted(len(terms), 'term')}, "
-            "and lacks most of those asked for. A longer log would say more."
-        )
-    if fit.adequate is None:
-        loose = listed(symbol(name) for name, term in terms.items() if term.loose)
-        return (
-            f"The fit is inconclusive: {reference} lies {within}, but they scatter so widely in "
-            f"{loose} that almost any log would."
-        )
-    if 2 * best.failed >= best.replicas:
-        return (
-            f"The model does not fit: {best.failed} of {best.replicas} fresh runs have no cost. "
-            f"{best.failure} With --terms, it can be fitted on estimates that it has."
-        )
-    differs = {name: term for name, term in terms.items() if not term.agrees}
-    worst = max(differs, key=lambda name: differs[name].gap or 0)
-    return (
-        f"The model does not fit: it misses {reference} on {len(differs)} of "
-        f"{counted(len(terms), 'term')} ({listed(map(symbol, differs))}), most clearly on {worst}, "
-        f"{number(terms[worst].model.value)} against {number(terms[worst].reference.value)}. "
-        "These parameters are only the least bad."
-    )
-
-
-def _rivals(fit: Fit) -> list[str]:
-    winner, good = fit.ranking[0], fit.equally_good
-    if not good or sum(len(each.candidates) for each in fit.ranking) == 1:
-        return []
-    if len(good) == 1:
-        return ["No other candidate that was tried is as good."]
-    own, spans = [each for each in good if each.model == winner.model], []
-    for axis in winner.space.axes:
-        taken = {each.parameters[axis.name] for each in own}
-        values = [str(each) for each in axis.values if each in taken]
-        many = f"{values[0]} to {values[-1]}" if axis.numeric else "/".join(values)
-        spans.append(f"{axis.name} {many if len(values) > 1 else values[0]}")
-    others = dict.fromkeys(each.model for each in good if each.model != winner.model)
-    return [
-        f"The log cannot tell it from {counted(len(good) - 1, 'other candidate')}"
-        + (f", some of them of {listed(others)}." if others else ".")
-        + (f" The equally good span {listed(spans)}." if len(own) > 1 else "")
-    ]
-
-
-def _coverage(fit: Fit) -> list[str]:
-    winner = fit.ranking[0]
-    tried, settings = len(winner.candidates), math.prod(len(a.values) for a in winner.space.axes)
-    if fit.budget is None or fit.budget >= _AMPLE_BUDGET or tried == settings:
-        return []
-    return [
-        f"This budget tried only {counted(tried, 'setting')} of {winner.model}, so better or "
-        "equally good ones may lie outside those named. Leave out --budget before you report them."
-    ]
-
-
-def _bounds(fit: ModelFit) -> list[str]:
-    notes = []
-    for name, end in fit.on_bound.items():
-        value, limits = fit.best.parameters[name], fit.space.model.parameters[name].about
-        advice = "A wider --range may find better."
-        if value == (limits.at_least if end == "lower" else limits.at_most):
-            advice = "The model allows nothing beyond it."
-        notes.append(f"{name} = {value} lies on the {end} bound of the search. {advice}")
-    return notes
-
-
-def _beyond(fit: Fit) -> list[str]:
-    gaps = {name: gap for name, gap in fit.not_fitted.items() if gap is not None}
-    if not gaps:
-        return []
-    differs = sorted((name for name in gaps if gaps[name] > AGREEMENT), key=lambda n: -gaps[n])
-    return [
-        f"Of {counted(len(gaps), 'estimate')} outside the cost, the best run agrees on "
-        f"{len(gaps) - len(differs)}."
-        + (f" It is furthest off in {listed(differs[:3])}." if differs else "")
-    ]
-
-
-def _failures(fit: ModelFit) -> list[str]:
-    if not fit.failures:
-        return []
-    return [
-        f"{sum(fit.failures.values()):,} of the {fit.simulations:,} simulations of {fit.model} "
-        f"failed or degenerated, and rank last. For example: {next(iter(fit.failures))}"
-    ]
-
-
-def _caveats(fit: Fit) -> list[str]:
-    reference, terms = fit.reference, fit.ranking[0].terms
-    notes = [
-        f"{term} is left out of the cost, since {reference.name} lacks it: {reason}."
-        for term, reason in fit.left_out.items()
-    ]
-    if len(terms) > 1 and (exact := [n for n, t in terms.items() if t.reference.error is None]):
-        notes.append(f"With no error to scale it, a gap in {listed(exact)} can swamp the cost.")
-    if reference.events and reference.events != fit.events:
-        notes.append(
-            f"The simulations have {fit.events:,} events and {reference.name} has "
-            f"{reference.events:,}. Most observables drift with size."
-        )
-    return [*notes, *(reference.target.caveats if reference.target else ())]
+def _in_a_word(fit: ModelFit) -> str:
+    only_terms = fit.adequate is False and fit.matches_terms is not False
+    return "matches only the terms" if only_terms else _VERDICTS[fit.adequate]
 
 
 def _ranking_table(fit: Fit) -> list[Table]:
     rows = [
-        [each.model, _varied(fit, each.best), _cost(each.best), _VERDICTS[each.adequate]]
+        [each.model, _varied(fit, each.best), shown_cost(each.best), _in_a_word(each)]
         if each.best.cost is not None
         else [each.model, "–", "–", "has no cost on these --terms"]
         for each in fit.ranking
@@ -197,23 +56,48 @@ def _terms_table(fit: Fit) -> Table:
             f"{symbol(name)} {name}".removeprefix(f"{name} "),
             shown(term.reference),
             shown(term.model),
-            "≠ " * (not term.agrees) + ("–" if term.cost is None else f"{term.cost:,.1f}"),
+            "≠ " * (term.gap is not None and not term.agrees)
+            + "* " * term.floored
+            + ("–" if term.cost is None else f"{term.cost:,.1f}"),
         ]
         for name, term in fit.ranking[0].terms.items()
     ]
     total = ["S", "", "", "–" if fit.best.cost is None else f"{fit.best.cost:,.1f}"]
     caption = (
         "The winner's fresh runs, as mean ± standard deviation; "
-        f"≠ marks a gap of over {AGREEMENT:g} combined errors:"
+        f"≠ marks a gap of over {AGREEMENT:g} combined errors"
     )
+    floored = any(term.floored for term in fit.ranking[0].terms.values())
+    caption += ", and * one that only the floor keeps below that:" if floored else ":"
+    if fit.best.cost is None:
+        caption = "The runs that came closest, on the terms that they have:"
     return Table(
         ["term", fit.reference.name, fit.best.model, "cost"], [*rows, total], "lrrr", caption
     )
 
 
+def _checks_table(fit: Fit) -> list[Table]:
+    rows = [
+        [
+            CHECKS[name][0].removeprefix("the "),
+            number(each.reference),
+            shown(each.model),
+            "≠" * (not each.passes),
+        ]
+        for name, each in fit.ranking[0].checks.items()
+        if each.passes is not None
+    ]
+    caption = "What an adequate model must also get right; ≠ marks a miss:"
+    return (
+        [Table(["check", fit.reference.name, fit.best.model, ""], rows, "lrrl", caption)]
+        if rows
+        else []
+    )
+
+
 def _equally_good_table(fit: Fit, most: int | None = None) -> list[Table]:
     good = fit.equally_good
-    rows = [[e.model, _varied(fit, e), _cost(e), str(e.replicas)] for e in good[:most]]
+    rows = [[e.model, _varied(fit, e), shown_cost(e), str(e.replicas)] for e in good[:most]]
     caption = f"Equally good, within {MARGIN:g} replica deviations of the winner"
     if len(rows) < len(good):
         caption += f" ({len(rows)} of {len(good)}; --json and --report have all)"
@@ -244,6 +128,7 @@ def _summary(fit: Fit) -> list[Block]:
         *_not_fitted_table(fit, _SHOWN),
         *_equally_good_table(fit, _SHOWN),
         _terms_table(fit),
+        *_checks_table(fit),
         *_ranking_table(fit),
         *fit.findings,
         *_repeating(fit),
@@ -265,7 +150,9 @@ def _method(fit: Fit) -> str:
     return (
         f"{search} The lowest mean S won. The winner's cost and verdict come from fresh seeds, "
         "with the standard deviation of its runs as σ̃; other candidates' costs come from the "
-        "search, which flatters the best of them."
+        "search, which flatters the best of them. An adequate winner also has the log's number of "
+        "nodes, mean degree and standard deviation of ln k, within 10%, and its modularity and "
+        "giant share, within 0.05; or within the scatter of its runs, where that is wider."
     )
 
 
@@ -285,7 +172,7 @@ def _document(fit: Fit) -> Document:
     sections = [
         Section("The winner", [*_ranking_table(fit), _terms_table(fit), *_repeating(fit)], panels),
         Section("The cost landscape", _equally_good_table(fit), landscape),
-        Section("Beyond the fit", _not_fitted_table(fit)),
+        Section("Beyond the fit", [*_checks_table(fit), *_not_fitted_table(fit)]),
     ]
     for observable in fit.best_run:
         overlaid = {side: result.get(observable) for side, result in results.items()}
@@ -300,4 +187,54 @@ def _document(fit: Fit) -> Document:
         list(dict.fromkeys([UBALDI, *citations(results.values())])),
         tables
         | {**curve_tables(fit.measured, "reference."), **curve_tables(fit.best_run, "best.")},
+    )
+
+
+def _overview(fits: Fits) -> list[Block]:
+    rows = [
+        [
+            fit.reference.name,
+            f"{fit.events:,}",
+            f"{fit.best.model}({_varied(fit, fit.best)})",
+            shown_cost(fit.best),
+            str(len(fit.equally_good)),
+            _in_a_word(fit.ranking[0]),
+        ]
+        for fit in fits
+    ]
+    header = ["log", "events", "winner", "S", "equally good", "verdict"]
+    alone = sum(fit.simulations for fit in fits)
+    shared = f", where separate fits take {alone:,}" if alone > fits.simulations else ""
+    return [
+        Table(header, rows, "lrlrrl", "Each log's winner:"),
+        f"This took {counted(fits.simulations, 'simulation')}{shared}. Each S is in its own log's "
+        "errors, so it does not say which log is fitted best.",
+    ]
+
+
+@summary.register
+def _summary_of_several(fits: Fits) -> list[Block]:
+    said = (f"For {fit.reference.name}: {' '.join(fit.findings)}" for fit in fits)
+    return [*said, *_overview(fits)]
+
+
+@document.register
+def _document_of_several(fits: Fits) -> Document:
+    parts = {fit.reference.name: document(fit) for fit in fits}
+    sections = []
+    for log, part in parts.items():
+        sections.append(Section(log, part.findings))
+        for section in part.sections[:3]:  # Those after them overlay curves.
+            panels = [replace(each, name=f"{log}.{each.name}") for each in section.panels]
+            sections.append(replace(section, title=f"{log}: {section.title}", panels=panels))
+    first, curves = next(iter(parts.values())), {"fits": fits.table()}
+    curves |= {f"{fit.reference.name}.candidates": fit.table() for fit in fits}
+    results = {fit.reference.name: fit.measured for fit in fits}
+    return Document(
+        f"{listed(each.model for each in fits[0].ranking)} fitted to {counted(len(fits), 'log')}",
+        _overview(fits),
+        sections,
+        [METHOD, _method(fits[0]), *methods(results)],
+        first.citations,
+        curves,
     )

@@ -1,25 +1,37 @@
 """The result of a fit."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
-from eventlab import plugins
 from eventlab.comparing import Reference
 from eventlab.comparing.cost import combined_errors
-from eventlab.fitting.verdict import Candidate, ModelFit, equally_good
-from eventlab.generating import command_for
-from eventlab.results import Reportable
+from eventlab.comparing.references import warnings_of
+from eventlab.fitting.checks import Check
+from eventlab.fitting.migrations import fit_from_format_1
+from eventlab.fitting.verdict import Candidate, ModelFit, Term, equally_good
+from eventlab.results import Estimate, Reportable
 from eventlab.results.result import Result
 from eventlab.runtime.files import PathLike
+from eventlab.simulations.space import Space
 from eventlab.simulations.tidy import columns, row
 from eventlab.version import __version__
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 1
+FORMAT = 2
+_OF_THE_WINNER = ("adequate", "matches_terms", "checks", "between_replicas", "on_bound", "terms")
+#: The fields of a `ModelFit` that JSON holds as they are.
+_PLAIN = (
+    "adequate",
+    "matches_terms",
+    "between_replicas",
+    "on_bound",
+    "simulations",
+    "failed_simulations",
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -29,6 +41,7 @@ class Fit(Reportable):
     Attributes:
         ranking: How each model fared, the best first.
         best_run: The winner's fresh run of lowest cost, measured as the reference was.
+        command: The command line that makes `best_run` again; for an unregistered model, the call.
         left_out: The terms that the reference lacks, each with the reason.
         events: The length of a simulation.
         budget: The most simulations for a model; None for the grid.
@@ -38,12 +51,14 @@ class Fit(Reportable):
     reference: Reference
     ranking: list[ModelFit]
     best_run: Result
+    command: str
     left_out: dict[str, str]
     events: int
     budget: int | None
     seed: int
     files: Sequence[PathLike] = ()
     findings: Sequence[str] = ()
+    version: str = __version__
 
     json_name = "fit.json"
 
@@ -62,7 +77,10 @@ class Fit(Reportable):
 
     @property
     def adequate(self) -> bool | None:
-        """Whether the winner agrees with the log on every term; None if that is inconclusive."""
+        """Whether the winner agrees with the log on every term, and on the shape of its graph.
+
+        It is None if that is inconclusive.
+        """
         return self.ranking[0].adequate
 
     @property
@@ -70,16 +88,9 @@ class Fit(Reportable):
         return sum(each.simulations for each in self.ranking)
 
     @property
-    def command(self) -> str:
-        """The command line that makes `best_run` again; for an unregistered model, the call."""
-        seed = self.ranking[0].best_seed
-        assert seed is not None
-        if self.best.model not in plugins.names("generators"):
-            given = self.best.parameters | {"events": self.events, "seed": seed}
-            arguments = ", ".join(f"{name}={value!r}" for name, value in given.items())
-            name = self.ranking[0].space.model.function.__name__
-            return f"eventlab.generate({name}, {arguments})"
-        return command_for(self.best.model, self.best.parameters, self.events, seed)
+    def warnings(self) -> list[str]:
+        """What may be wrong with the data, each after the log's name."""
+        return warnings_of([self.reference])
 
     @property
     def measured(self) -> Result:
@@ -133,18 +144,20 @@ class Fit(Reportable):
         winner = _model_dict(self.ranking[0])
         return {
             "format": FORMAT,
-            "version": __version__,
+            "version": self.version,
             "seed": self.seed,
+            "reference": self.reference.name,
             "input": self.measured.input,
             "events": self.events,
             "search": {"grid": self.budget is None, "budget": self.budget},
             "settings": {name: each.settings for name, each in self.best_run.items()},
             "best": dict(vars(self.best)),
             "equally_good": [dict(vars(each)) for each in self.equally_good],
-            **{key: winner[key] for key in ("adequate", "between_replicas", "on_bound", "terms")},
+            **{key: winner[key] for key in _OF_THE_WINNER},
             "simulations": self.simulations,
             "command": self.command,
-            "findings": self.findings,
+            "findings": list(self.findings),
+            "warnings": self.warnings,
             "left_out": self.left_out,
             "not_fitted": {
                 name: {
@@ -160,21 +173,66 @@ class Fit(Reportable):
                 for model in self.ranking
                 for rank, each in enumerate(model.candidates, 1)
             ],
+            "results": {"reference": self.measured.to_dict(), "best_run": self.best_run.to_dict()},
         }
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        if data["format"] == 1:
+            data = fit_from_format_1(data)
+        measured, best_run = (
+            Result.from_dict(data["results"][k]) for k in ("reference", "best_run")
+        )
+        candidates = [_candidate(each) for each in data["candidates"]]
+        return cls(
+            Reference.of_result(measured, data.get("reference")),
+            [_model_fit(each, candidates) for each in data["ranking"]],
+            best_run,
+            data["command"],
+            data["left_out"],
+            data["events"],
+            data["search"]["budget"],
+            data["seed"],
+            findings=data["findings"],
+            version=data["version"],
+        )
 
 
 def _model_dict(fit: ModelFit) -> dict[str, Any]:
     return {
         **vars(fit.best),
-        "adequate": fit.adequate,
-        "between_replicas": fit.between_replicas,
-        "on_bound": fit.on_bound,
+        **{key: getattr(fit, key) for key in _PLAIN},
         "terms": {
             name: vars(term)
             | {"reference": term.reference.to_dict(), "model": term.model.to_dict()}
             for name, term in fit.terms.items()
         },
-        "simulations": fit.simulations,
-        "failed_simulations": sum(fit.failures.values()),
+        "checks": {
+            name: vars(check) | {"model": check.model.to_dict()}
+            for name, check in fit.checks.items()
+        },
         **fit.space.to_dict(),
     }
+
+
+def _candidate(data: Mapping[str, Any]) -> Candidate:
+    return Candidate(
+        **{each.name: data[each.name] for each in fields(Candidate) if each.name in data}
+    )
+
+
+def _model_fit(data: Mapping[str, Any], candidates: list[Candidate]) -> ModelFit:
+    def with_estimates(each: dict[str, Any], *keys: str) -> dict[str, Any]:
+        return each | {key: Estimate(**each[key]) for key in keys}
+
+    return ModelFit(
+        Space.from_dict(data["model"], data),
+        _candidate(data),
+        [each for each in candidates if each.model == data["model"]],
+        {
+            n: Term(**with_estimates(each, "reference", "model"))
+            for n, each in data["terms"].items()
+        },
+        {name: Check(**with_estimates(each, "model")) for name, each in data["checks"].items()},
+        **{key: data[key] for key in _PLAIN},
+    )

@@ -26,6 +26,8 @@ class Terms:
 def parse_terms(given: observables.Choice, signature: Iterable[str]) -> Terms:
     """Estimates such as "mixing.assortativity". An observable stands for all of its own.
 
+    Those leave out a `paper_` estimate where the plain name has a better one.
+
     >>> parse_terms("Growth, signature", ["clustering.average"]).names
     ['growth.edge_exponent', 'growth.node_exponent', 'clustering.average']
     """
@@ -45,7 +47,7 @@ def parse_terms(given: observables.Choice, signature: Iterable[str]) -> Terms:
             f"{observable.name}.{e}".lower(): f"{observable.name}.{e}" for e in observable.estimates
         }
         if not dot:
-            names += known.values()
+            names += (each for each in known.values() if not _has_successor(each, known))
         elif (key := f"{observable.name}.{estimate}".lower()) in known:
             names.append(known[key])
         else:
@@ -53,6 +55,10 @@ def parse_terms(given: observables.Choice, signature: Iterable[str]) -> Terms:
     if not names:
         raise EventlabError("--terms needs an estimate, such as clustering.average.")
     return Terms(list(dict.fromkeys(names)), list(used.values()))
+
+
+def _has_successor(name: str, known: Iterable[str]) -> bool:
+    return ".paper_" in name and name.replace(".paper_", ".").lower() in known
 
 
 def _observable(name: str, word: str) -> Observable:

@@ -7,6 +7,7 @@ from typing import Any
 
 from eventlab.comparing.cost import cost, sigma
 from eventlab.results.measurement import Estimate
+from eventlab.simulations.shape import Shape
 from eventlab.simulations.simulation import Outcome, Simulation
 
 
@@ -18,21 +19,25 @@ class Run:
         estimates: Those of the terms that it has.
         partial_cost: The sum over those terms, which is S only if there is no `flaw`.
         flaw: Why it has no S: it failed, ended early or lacks a term.
+        lacks: The terms that it lacks, if it ran to its end.
     """
 
     seed: int
     estimates: dict[str, Estimate]
     partial_cost: float
     flaw: str | None
+    lacks: frozenset[str] = frozenset()
+    shape: Shape = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Goal:
-    """What runs are held against: the reference's estimate of each term, and its length."""
+    """What runs are held against: the reference's estimate of each term, length and shape."""
 
     estimates: dict[str, Estimate]
     floor: float
     events: int
+    shape: Shape = field(default_factory=dict)
 
     def score(self, simulation: Simulation, outcome: Outcome) -> Run:
         flaw = outcome.failure
@@ -47,7 +52,14 @@ class Goal:
             reason = outcome.estimates.get(term, Estimate.missing("not measured")).reason
             flaw = f"It has no {term}: {reason}."
         estimates = {term: outcome.estimates[term] for term in found.terms}
-        return Run(simulation.seed, estimates, found.total or 0.0, flaw)
+        return Run(
+            simulation.seed,
+            estimates,
+            found.total or 0.0,
+            flaw,
+            frozenset(found.left_out),
+            outcome.shape,
+        )
 
     def gaps(self, run: Run) -> list[float]:
         """Each term's (õ − o) / σ, for a run without a flaw."""

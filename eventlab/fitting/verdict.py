@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from eventlab.comparing.cost import AGREEMENT, combined_errors, sigma
+from eventlab.comparing.cost import AGREEMENT, combined_errors, floor_decides, sigma
+from eventlab.fitting.checks import OF_DEGREES, Check, check_shape
 from eventlab.fitting.search import MARGIN, Search
 from eventlab.fitting.trials import Goal, Run, Trial
 from eventlab.results.measurement import Estimate
@@ -33,6 +34,7 @@ class Candidate:
         failure: What went wrong with the first of those.
         agrees: Whether the log is within 3 combined errors of its runs on every term; None if
             they are too few to tell.
+        included: Whether the user named it.
     """
 
     model: str
@@ -43,6 +45,7 @@ class Candidate:
     failed: int
     failure: str | None
     agrees: bool | None
+    included: bool = False
 
     @property
     def label(self) -> str:
@@ -55,8 +58,8 @@ class Candidate:
             agrees = all(_term(goal, name, sound).agrees for name in goal.estimates)
         flaws = [run.flaw for run in trial.ordered if run.flaw]
         runs = len(trial.runs), len(flaws), next(iter(flaws), None)
-        name = search.space.model.name
-        return cls(name, trial.parameters, trial.cost, trial.deviation, *runs, agrees)
+        name, included = search.space.model.name, trial.parameters in search.included
+        return cls(name, trial.parameters, trial.cost, trial.deviation, *runs, agrees, included)
 
     def is_as_good_as(self, best: Candidate) -> bool:
         """Whether the log cannot tell this candidate from `best`.
@@ -83,6 +86,7 @@ class Term:
         cost: Their mean |o − õ| / σ.
         gap: How far the reference lies from their mean, in combined errors.
         loose: Whether they scatter so widely that the term can hardly disagree.
+        floored: Whether it would disagree but for the floor under the reference's error.
     """
 
     reference: Estimate
@@ -90,6 +94,7 @@ class Term:
     cost: float | None = None
     gap: float | None = None
     loose: bool = False
+    floored: bool = False
 
     @property
     def agrees(self) -> bool:
@@ -103,70 +108,115 @@ class ModelFit:
     Attributes:
         best: The winner, with its cost from fresh seeds.
         candidates: All that were tried, the winner first, with their costs from the search.
-        adequate: Whether every term agrees; None if the runs scatter too widely to tell, if the
-            log is too `thin`, or if there is an `alternative`.
+        checks: How the winner's fresh runs do on the shape of the graph, which was not fitted.
+        matches_terms: Whether every term agrees; None if the runs scatter too widely to tell, if
+            the log is too `thin`, or if there is an `alternative`.
+        adequate: Whether it matches the terms and passes every check; None if either is in doubt.
         thin: Whether the log lacks most of the terms, so that agreement on the rest shows little.
         alternative: Where the winner misses the log, an equally good candidate that does not.
         between_replicas: The mean S between two fresh runs: about the cost of a perfect fit.
         on_bound: The parameters at an end of their range, each "lower" or "upper".
+        passed_over: The candidate of lowest cost, if it lost a tie by its nodes or degrees.
         best_seed: That of the fresh run with the lowest cost, unless all of them failed.
-        standing: What ranks models; lower is better.
+        failure: The commonest flaw among the `failed_simulations`.
     """
 
     space: Space
     best: Candidate
     candidates: list[Candidate]
     terms: dict[str, Term]
+    checks: dict[str, Check]
+    matches_terms: bool | None
     adequate: bool | None
-    thin: bool
-    alternative: Candidate | None
     between_replicas: float | None
     on_bound: dict[str, str]
-    best_seed: int | None
     simulations: int
-    failures: dict[str, int]
-    standing: tuple[float, float]
+    failed_simulations: int
+    failure: str | None = None
+    thin: bool = False
+    alternative: Candidate | None = None
+    passed_over: Candidate | None = None
+    best_seed: int | None = None
+
+    @property
+    def misses(self) -> list[str]:
+        """The checks that it fails."""
+        return [name for name, check in self.checks.items() if check.passes is False]
 
     @property
     def model(self) -> str:
         return self.best.model
 
 
+def break_tie(search: Search) -> Trial:
+    """The trial of lowest cost or, if that matches the terms but not the degrees, one that does.
+
+    The terms often cannot tell parameters apart whose graphs differ plainly. Choosing among those
+    by chance would condemn a model on a log of its own.
+    """
+    trials = search.candidates()
+    leader = Candidate.of(search, trials[0])
+    for trial in trials if leader.agrees and search.goal.shape else ():
+        if len(trial.sound) >= LEAST_RUNS and _stands_in(search, trial, leader):
+            return trial
+    return trials[0]
+
+
+def _stands_in(search: Search, trial: Trial, best: Candidate) -> bool:
+    """Whether a trial is as good as `best`, and also has the log's nodes and degrees."""
+    if not Candidate.of(search, trial).is_as_good_as(best):
+        return False
+    checks = check_shape(search.goal.shape, search.shapes(trial))
+    return all(check.passes is not False for check in checks.values())
+
+
 def judge(search: Search, thin: bool = False) -> ModelFit:
     goal, winner, space = search.goal, search.winner, search.space
-    trials = [search.trials[point] for point in search.ranked()]
+    lowest = search.candidates()[0]
+    trials = sorted(search.candidates(), key=lambda each: each.parameters != winner.parameters)
     # Runs that lack a term still show how the others do, where there are no better ones.
     shown = winner.sound or [run for run in winner.ordered if run.estimates]
     terms = {name: _term(goal, name, shown) for name in goal.estimates}
-    adequate: bool | None = winner.standing[0] == 0 and all(t.agrees for t in terms.values())
+    agrees = winner.standing[0] == 0 and all(term.agrees for term in terms.values())
     best, candidates = Candidate.of(search, winner), [Candidate.of(search, t) for t in trials]
     agreeing = (each for each in candidates[1:] if each.agrees and each.is_as_good_as(best))
-    alternative = None if adequate else next(agreeing, None)
+    alternative = None if agrees else next(agreeing, None)
     loose = sum(term.loose for term in terms.values()) >= LOOSE_TERMS * len(terms)
-    if alternative or (adequate and (loose or thin)):
-        adequate = None
+    matches = None if alternative or (agrees and (loose or thin)) else agrees
+    checks = check_shape(goal.shape, [run.shape for run in shown])
+    misses = {name for name, check in checks.items() if check.passes is False}
+    if agrees and misses and misses <= OF_DEGREES:
+        rivals = (Candidate.of(search, t) for t in trials[1:] if _stands_in(search, t, best))
+        alternative = next(rivals, None)
+    adequate = matches
+    if agrees and not all(check.passes for check in checks.values()):
+        adequate = False if misses and not alternative else None
     pairs = itertools.combinations(map(goal.gaps, winner.sound), 2)
     between = [sum(abs(a - b) for a, b in zip(*pair, strict=True)) for pair in pairs]
     ends = ((axis, winner.parameters[axis.name]) for axis in space.axes if axis.numeric)
-    flaws = Counter(run.flaw for each in (*trials, winner) for run in each.ordered if run.flaw)
+    runs = (run for each in dict.fromkeys([*trials, winner]) for run in each.ordered)
+    flaws = Counter(run.flaw for run in runs if run.flaw)
     return ModelFit(
         space,
         best,
         candidates,
         terms,
+        checks,
+        matches,
         adequate,
-        thin,
-        alternative,
         statistics.fmean(between) if between else None,
         {
             axis.name: "lower" if value == axis.values[0] else "upper"
             for axis, value in ends
             if value in (axis.values[0], axis.values[-1])
         },
-        min(shown, key=lambda run: run.partial_cost).seed if shown else None,
         search.simulations,
-        dict(flaws.most_common()),
-        winner.standing,
+        flaws.total(),
+        max(flaws, key=flaws.__getitem__, default=None),
+        thin,
+        alternative,
+        None if lowest is trials[0] else Candidate.of(search, lowest),
+        min(shown, key=lambda run: run.partial_cost).seed if shown else None,
     )
 
 
@@ -175,7 +225,8 @@ def _term(goal: Goal, name: str, runs: list[Run]) -> Term:
     assert ours.value is not None
     values: list[Any] = [run.estimates[name].value for run in runs if name in run.estimates]
     if len(values) < 2:
-        return Term(ours, Estimate.missing("the model's runs lack it"))
+        lacking = Estimate.missing("the model's runs lack it")
+        return Term(ours, Estimate(values[0]) if values else lacking)
     mean, scatter, error = (
         statistics.fmean(values),
         statistics.stdev(values),
@@ -188,6 +239,7 @@ def _term(goal: Goal, name: str, runs: list[Run]) -> Term:
         statistics.fmean(abs(each - ours.value) for each in values) / error,
         combined_errors(ours, theirs, goal.floor),
         scatter > max(LOOSE_ERRORS * error, LOOSE_SHARE * abs(ours.value)),
+        floor_decides(ours, theirs, goal.floor),
     )
 
 

@@ -21,7 +21,8 @@ def generate(
     """Run a model, and give its log. A long log is kept on disk as it grows.
 
     Args:
-        model: A registered name, or a function declared with `eventlab.generator`.
+        model: A registered name, "my_model.py:function", or a function that is declared with
+            `eventlab.generator`.
         events: How many events to make. A growing model grows for as long as that takes; if
             its size is given too, the run ends at whichever comes first. By default a growing
             model runs to its size, and any other makes 100,000 events.
@@ -75,24 +76,24 @@ def run_in_pieces(
         }
         remarks = []
         if events and count < events:
-            size = model.size
-            cause = f"reached {size}={values[size]}" if size in values else "ended"
+            grown = model.size == "nodes" and log.nodes >= values.get("nodes", math.inf)
+            cause = f"reached nodes={values['nodes']}" if grown else "ended"
             remarks.append(f"The model {cause} after {counted(count, 'event')} of {events:,}.")
         record = {"source": f"{model.name}({settings})", "made_by": made_by}
-        yield log.with_origin(Origin(record, tuple(remarks)))
+        yield log.with_origin(Origin(record, tuple(remarks), model.files))
 
 
 def option_for(parameter: str) -> str:
     return "--" + parameter.replace("_", "-")
 
 
-def command_for(model_name: str, parameters: Mapping[str, Any], events: int, seed: int) -> str:
+def command_for(address: str, parameters: Mapping[str, Any], events: int, seed: int) -> str:
     """The command line that repeats a run.
 
     >>> command_for("urn", {"rho": 6, "strategy": "ssw"}, 1000, 7)
     'eventlab generate urn --rho 6 --strategy ssw --events 1000 --seed 7 -o urn.parquet'
     """
-    words = ["eventlab", "generate", model_name]
+    words = ["eventlab", "generate", address]
     for name, value in {**parameters, "events": events, "seed": seed}.items():
         words += [option_for(name), str(value)]
-    return shlex.join([*words, "-o", f"{model_name}.parquet"])
+    return shlex.join([*words, "-o", f"{address.rpartition(':')[2]}.parquet"])

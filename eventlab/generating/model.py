@@ -5,10 +5,12 @@ import pkgutil
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, overload
 
 from eventlab import plugins
-from eventlab.errors import EventlabError
+from eventlab.errors import EventlabError, unknown_name
+from eventlab.generating.scripts import ADDRESS, Script
 from eventlab.parameters import Declaration, declarations, resolve
 
 Function = Callable[..., Iterable[Any]]
@@ -22,18 +24,30 @@ _RESERVED = ("events", "help", "model", "output", "seed", "threads")
 
 @dataclass(frozen=True, repr=False)
 class Model:
-    """A way to make logs. The `generator` decorator makes these."""
+    """A way to make logs. The `generator` decorator makes these.
+
+    Attributes:
+        address: What names it on a command line; None if it was given as an object.
+        script: The user's file that it came from, if it was named by one.
+    """
 
     function: Function
     name: str
     parameters: dict[str, Declaration]
     size: str | None
     takes_events: bool
+    address: str | None = None
+    script: Script | None = None
 
     @property
     def summary(self) -> str:
         """The first line of the function's docstring."""
         return (inspect.getdoc(self.function) or "").partition("\n")[0]
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The files that it was read from, which no output may replace."""
+        return (self.script.path,) if self.script else ()
 
     def resolve(self, given: Mapping[str, object]) -> dict[str, Any]:
         """Every parameter's value, checked.
@@ -49,16 +63,18 @@ class Model:
         return f"<Model {self.name}({', '.join(self.parameters)})>"
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if self.script:
+            return _from_script, (self.script, self.name.rpartition(":")[2])
         # A worker that imports the model finds its compiled code in the cache.
         module, attribute = self.function.__module__, self.function.__name__
         at_home = getattr(sys.modules.get(module), attribute, None)
         if module != "__main__" and getattr(at_home, "function", None) is self.function:
-            return _imported, (f"{module}:{attribute}", self.name)
+            return _imported, (f"{module}:{attribute}", self.name, self.address)
         return Model, tuple(vars(self).values())
 
 
-def _imported(path: str, name: str) -> Model:
-    return replace(pkgutil.resolve_name(path), name=name)
+def _imported(path: str, name: str, address: str | None) -> Model:
+    return replace(pkgutil.resolve_name(path), name=name, address=address)
 
 
 @overload
@@ -69,7 +85,8 @@ def generator(function: Function | None = None, /, *, size: str | None = None) -
     """Declare a model. The function takes a numpy `Generator`, then its parameters by keyword.
 
     It yields `(source, target)` or `(time, source, target)`, as numbers or as arrays of one
-    length. Nodes are whole numbers from 0 to 2^31 − 1. It may go on for ever.
+    length. Nodes are whole numbers from 0 to 2^31 − 1. It may go on for ever. It may also
+    yield a `Group` for the events of one paper or email, and a `Node` for a node's attributes.
 
     To plan its memory, it may take a second positional argument: the number of events after
     which it will be stopped, or None if only its size ends the run.
@@ -104,10 +121,37 @@ def generator(function: Function | None = None, /, *, size: str | None = None) -
 
 
 def find(model: str | Model | Function) -> Model:
-    """A registered model by its name, in any case; or the model or the function that is given."""
+    """A registered model by its name, in any case; one in a file; or the one that is given.
+
+    A file's model is named as in "my_model.py:function", and the file is run to find it.
+
+    >>> find("Activity_Driven")
+    <Model activity-driven(nodes, exponent, beta, c)>
+    """
     if not isinstance(model, str):
         return model if isinstance(model, Model) else generator(model)
+    if address := ADDRESS.fullmatch(model):
+        path = Path(address["path"])
+        found = _from_script(Script.read(path), (address["function"] or "").replace("-", "_"))
+        # A result holds no absolute path.
+        folder = Path() if path.is_absolute() else path.parent
+        return replace(found, address=(folder / found.name).as_posix())
     name = model.lower()
-    if name not in plugins.names("generators"):
+    if name not in (known := plugins.names("generators")):
         name = name.replace("_", "-")
-    return replace(plugins.load("generators", name, Model), name=name)
+    if name not in known:
+        raise unknown_name("generator", model, known)
+    return replace(plugins.load("generators", name, Model), name=name, address=name)
+
+
+def _from_script(script: Script, function: str) -> Model:
+    names, file = script.names(), script.path.name
+    declared = [name for name, each in names.items() if isinstance(each, Model)]
+    if not function and len(declared) != 1:
+        example = declared[-1] if declared else "FUNCTION"
+        raise EventlabError(f"Say which function of {file} is the model, as in {file}:{example}.")
+    function = function or declared[0]
+    functions = [name for name, each in names.items() if inspect.isfunction(each)]
+    if function not in declared + functions:
+        raise unknown_name(f"function in {file} called", function, declared or functions)
+    return replace(find(names[function]), name=f"{file}:{function}", script=script)

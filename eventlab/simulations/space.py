@@ -2,29 +2,24 @@
 
 import itertools
 import math
-import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from eventlab import plugins
 from eventlab.errors import EventlabError, unknown_name
-from eventlab.generating import Model
+from eventlab.generating import Model, find
 from eventlab.parameters import Declaration, Parameter
+from eventlab.simulations.values import MOST_SIMULATIONS, is_number, parse_values
 
 #: A search cuts an interval into at most about this many round values.
 RESOLUTION = 400
 #: The paper's grid: about this many settings of the numbers, for every choice of the rest.
 GRID_POINTS = 150
-#: The most simulations that a grid or a sweep may have.
-MOST_SIMULATIONS = 1_000_000
-#: A sweep takes this many values from an interval of fractions that has no step.
-_SWEPT = 11
-#: An interval as other tools spell it: 1-3 or 1..3.
-_MISSPELT_INTERVAL = re.compile(r"\s*(-?\d*\.?\d+)\s*(?:-|–|\.\.)\s*(-?\d*\.?\d+)\s*")
 
 #: A candidate: for each axis, the position of its value.
 Point = tuple[int, ...]
@@ -47,7 +42,7 @@ class Axis:
 
     @property
     def numeric(self) -> bool:
-        return _is_number(self.declaration)
+        return is_number(self.declaration)
 
     @property
     def log_scale(self) -> bool:
@@ -62,6 +57,11 @@ class Axis:
 
     def nearest(self, places: np.ndarray) -> np.ndarray:
         return np.searchsorted((self.places[1:] + self.places[:-1]) / 2, places)
+
+    def position_near(self, value: Any) -> int:
+        if self.numeric:
+            return int(np.abs(np.subtract(self.values, value)).argmin())
+        return self.values.index(value) if value in self.values else 0
 
     def spread(self, count: int) -> list[int]:
         """The positions of `count` values, as evenly placed as the values allow."""
@@ -83,6 +83,18 @@ class Space:
         varied = {axis.name: axis.values[at] for axis, at in zip(self.axes, point, strict=True)}
         return self.model.resolve(self.fixed | varied)
 
+    def point(self, parameters: Mapping[str, Any]) -> Point | None:
+        """The point that has these parameters, if one does."""
+        if all(parameters[axis.name] in axis.values for axis in self.axes):
+            point = tuple(axis.values.index(parameters[axis.name]) for axis in self.axes)
+            return point if self.parameters(point) == parameters else None
+        return None
+
+    def landmarks(self) -> list[Point]:
+        """The point nearest to the model's defaults, and the two furthest corners."""
+        central = tuple(axis.position_near(axis.declaration.default) for axis in self.axes)
+        return [central, (0,) * len(self.axes), tuple(len(a.values) - 1 for a in self.axes)]
+
     def grid(self, replicas: int) -> list[Point]:
         """Every combination of values, with about `GRID_POINTS` from the intervals together."""
         intervals = sorted((a for a in self.axes if a.interval), key=lambda axis: len(axis.values))
@@ -101,6 +113,39 @@ class Space:
 
     def to_dict(self) -> dict[str, Any]:
         return {"fixed": self.fixed, "varied": {a.name: list(a.values) for a in self.axes}}
+
+    @classmethod
+    def from_dict(cls, name: str, data: Mapping[str, Any]) -> Space:
+        """A saved space, to be shown and not run. Its model need not be installed."""
+        examples = data["fixed"] | {each: values[0] for each, values in data["varied"].items()}
+        declared = {
+            each: Declaration(each, type(value), value, (), Parameter())
+            for each, value in examples.items()
+        }
+        if name in plugins.names("generators"):  # Never a file: opening a result runs no script.
+            with suppress(EventlabError):
+                declared |= find(name).parameters
+        axes = (Axis(declared[each], tuple(values)) for each, values in data["varied"].items())
+        return cls(Model(tuple, name, declared, None, False), tuple(axes), dict(data["fixed"]))
+
+
+def included_candidates(
+    spaces: Sequence[Space], include: Iterable[Mapping[str, Any]]
+) -> list[list[dict[str, Any]]]:
+    """For each space, the full parameters of those in `include` that its model can take.
+
+    A parameter that is left out has its fixed value, or else its default.
+    """
+    found: list[list[dict[str, Any]]] = [[] for _ in spaces]
+    for given in include:
+        shares, takers = _share(given, [space.model for space in spaces]), 0
+        for space, share, own in zip(spaces, shares, found, strict=True):
+            if len(share) == len(given):
+                parameters, takers = space.model.resolve(space.fixed | share), takers + 1
+                own += [parameters] * (parameters not in own)
+        if not takers:
+            raise EventlabError(f"No one model has all of {', '.join(given)}. Repeat --include.")
+    return found
 
 
 def search_spaces(
@@ -127,7 +172,7 @@ def search_spaces(
 def _search_axis(declaration: Declaration, search: Any) -> Axis:
     if search is True:
         search = declaration.choices or [False, True]
-    if not _is_number(declaration):
+    if not is_number(declaration):
         return Axis(declaration, tuple(parse_values(declaration, search)))
     if isinstance(search, tuple) and len(search) == 2:
         search = f"{search[0]}:{search[1]}"
@@ -164,7 +209,8 @@ def _share(given: Mapping[str, Any], models: Sequence[Model]) -> list[dict[str, 
             (share, own)
             for model, share in zip(models, shares, strict=True)
             for own in model.parameters
-            if _plain(owner) in ("", _plain(model.name)) and own in (name, _plain(name))
+            if _plain(owner) in ("", _plain(model.name), _plain(model.name).rpartition(":")[2])
+            and own in (name, _plain(name))
         ]
         if not takers:
             known = [f"{m.name}." * bool(owner) + each for m in models for each in m.parameters]
@@ -177,61 +223,3 @@ def _share(given: Mapping[str, Any], models: Sequence[Model]) -> list[dict[str, 
 
 def _plain(name: str) -> str:
     return name.lower().replace("-", "_")
-
-
-def _is_number(declaration: Declaration) -> bool:
-    return declaration.kind in (int, float)
-
-
-def parse_values(declaration: Declaration, given: Any, most: int | None = None) -> list[Any]:
-    """The distinct values that `given` lists, or spells as "A,B", "LOW:HIGH" or "LOW:HIGH:STEP".
-
-    An interval without a step gives both ends and round values between, about `most` at most. By
-    default, that is every whole number for an int, and `_SWEPT` values for a float.
-
-    >>> share = Declaration("p", float, 0.5, (), Parameter())
-    >>> parse_values(share, "0:0.3:0.1, 1"), parse_values(share, "0.1:2", 5)
-    ([0.0, 0.1, 0.2, 0.3, 1.0], [0.1, 0.5, 1.0, 1.5, 2.0])
-    """
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        given = str(given).split(",")
-    values = []
-    for item in given:
-        if isinstance(item, str) and ":" in item and _is_number(declaration):
-            values += _interval(declaration, item, most)
-        elif _is_number(declaration) and (ends := _MISSPELT_INTERVAL.fullmatch(str(item))):
-            raise EventlabError(
-                f"An interval takes a colon: write {declaration.name}={ends[1]}:{ends[2]}."
-            )
-        else:
-            values.append(declaration.parse(item))
-    if not values:
-        raise EventlabError(f"{declaration.name} needs at least one value.")
-    return list(dict.fromkeys(values))
-
-
-def _interval(declaration: Declaration, text: str, most: int | None) -> list[Any]:
-    name, kind, parts = declaration.name, declaration.kind, text.split(":")
-    low, high = (Decimal(str(declaration.parse(each))) for each in parts[:2])
-    if len(parts) > 3 or low > high:
-        raise EventlabError(f"An interval of {name} is LOW:HIGH or LOW:HIGH:STEP; got {text!r}.")
-    if low == high or (kind is int and len(parts) == 2 and (not most or high - low < most)):
-        parts = [*parts[:2], "1"]
-    if len(parts) == 3:
-        stride = Declaration(f"The step of {name}", kind, 1, (), Parameter(above=0))
-        step = Decimal(str(stride.parse(parts[2])))
-        if (high - low) / step >= MOST_SIMULATIONS:
-            raise EventlabError(f"{name}={text} has over {MOST_SIMULATIONS:,} values. Give fewer.")
-        return [kind(low + step * each) for each in range(int((high - low) / step) + 1)]
-    most = most or _SWEPT
-    if declaration.about.log_scale and low > 0:
-        decimals = max(
-            1, round(1.4 - math.log10(1 - low / high))
-        )  # More, where the ends are close.
-        exact = np.geomspace(float(low), float(high), most)[1:-1]
-        inner = [Decimal(f"{each:.{decimals}e}") for each in exact]
-    else:
-        least = (high - low) / (most - 1)
-        step = next(s for n in (1, 2, 5, 10) if (s := Decimal(n).scaleb(least.adjusted())) >= least)
-        inner = [step * each for each in range(math.ceil(low / step), math.floor(high / step) + 1)]
-    return [kind(each) for each in (low, *inner, high) if low <= each <= high]

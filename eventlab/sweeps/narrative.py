@@ -13,7 +13,6 @@ from eventlab.simulations.axes import label_parameter, positions
 from eventlab.simulations.space import Axis
 from eventlab.simulations.tidy import columns, in_words
 from eventlab.sweeps.result import Mean, Sweep
-from eventlab.version import __version__
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -49,9 +48,9 @@ def _summary(sweep: Sweep) -> list[Block]:
 @document.register
 def _document(sweep: Sweep) -> Document:
     figures = Section("Figures", panels=_panels(sweep.space.axes, sweep.means))
-    settings = [[each.name, in_words(given) or "–"] for each, given in sweep.setup.plan()]
+    settings = [[name, in_words(given) or "–"] for name, given in sweep.settings.items()]
     method = (
-        f"Made with eventlab {__version__} and seed {sweep.setup.seed}. The table of runs gives "
+        f"Made with eventlab {sweep.version} and seed {sweep.seed}. The table of runs gives "
         "each run's own seed, with which `eventlab generate` repeats it."
     )
     return Document(

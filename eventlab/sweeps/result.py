@@ -2,16 +2,18 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, Self
 
 from eventlab.report.tables import listed
 from eventlab.results import Reportable
 from eventlab.results.measurement import Estimate
+from eventlab.results.migrations import name_from_format_1
 from eventlab.runtime.files import PathLike
-from eventlab.simulations.simulation import Outcome, Setup, Simulation
+from eventlab.simulations.simulation import Outcome
 from eventlab.simulations.space import Space
 from eventlab.simulations.tidy import in_words, row
 from eventlab.text import counted
@@ -20,7 +22,17 @@ from eventlab.version import __version__
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 1
+FORMAT = 2
+
+
+@dataclass(frozen=True)
+class Run:
+    """One run: the values of the varied parameters, and the seed with which it can be repeated."""
+
+    parameters: dict[str, Any]
+    replica: int
+    seed: int
+    outcome: Outcome
 
 
 @dataclass(frozen=True)
@@ -39,10 +51,14 @@ class Sweep(Reportable):
     """What `sweep` gives. `to_pandas` has every run, and `means` sums up each setting."""
 
     space: Space
-    setup: Setup
+    runs: list[Run]
     replicas: int
-    runs: list[tuple[Simulation, Outcome]]
+    events: int | None
+    directed: bool
+    settings: dict[str, dict[str, Any]]
+    seed: int
     files: Sequence[PathLike] = ()
+    version: str = __version__
 
     json_name = "sweep.json"
 
@@ -60,10 +76,7 @@ class Sweep(Reportable):
     @cached_property
     def estimates(self) -> list[str]:
         """The names of the estimates."""
-        return list(dict.fromkeys(name for _, each in self.runs for name in each.estimates))
-
-    def _varied(self, simulation: Simulation) -> dict[str, Any]:
-        return {axis.name: simulation.parameters[axis.name] for axis in self.space.axes}
+        return list(dict.fromkeys(name for run in self.runs for name in run.outcome.estimates))
 
     @cached_property
     def means(self) -> list[Mean]:
@@ -71,11 +84,11 @@ class Sweep(Reportable):
         for start in range(0, len(self.runs), self.replicas):
             runs = self.runs[start : start + self.replicas]
             for name in self.estimates:
-                found = (_estimate(outcome, name).value for _, outcome in runs)
+                found = (_estimate(run.outcome, name).value for run in runs)
                 values = [each for each in found if each is not None]
                 mean = statistics.fmean(values) if values else None
                 deviation = statistics.stdev(values) if len(values) > 1 else None
-                means.append(Mean(self._varied(runs[0][0]), name, mean, deviation, len(values)))
+                means.append(Mean(runs[0].parameters, name, mean, deviation, len(values)))
         return means
 
     def rows(self) -> list[dict[str, Any]]:
@@ -83,11 +96,11 @@ class Sweep(Reportable):
         return [
             row(
                 {},
-                self._varied(simulation),
-                {"replica": simulation.replica, "seed": simulation.seed, "events": outcome.events}
-                | {"estimate": name, **vars(_estimate(outcome, name))},
+                run.parameters,
+                {"replica": run.replica, "seed": run.seed, "events": run.outcome.events}
+                | {"estimate": name, **vars(_estimate(run.outcome, name))},
             )
-            for simulation, outcome in self.runs
+            for run in self.runs
             for name in self.estimates
         ]
 
@@ -106,27 +119,53 @@ class Sweep(Reportable):
     def to_dict(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
-            "version": __version__,
-            "seed": self.setup.seed,
+            "version": self.version,
+            "seed": self.seed,
             "model": self.space.model.name,
             **self.space.to_dict(),
-            "events": self.setup.events,
+            "events": self.events,
+            "directed": self.directed,
             "replicas": self.replicas,
-            "settings": {each.name: settings for each, settings in self.setup.plan()},
+            "settings": self.settings,
             "simulations": len(self.runs),
             "findings": self.findings(),
             "means": self.mean_rows(),
             "rows": self.rows(),
         }
 
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        space, runs = Space.from_dict(data["model"], data), []
+        renamed = name_from_format_1 if data["format"] == 1 else str
+        names = [axis.name for axis in space.axes]
+
+        def run_of(row: Mapping[str, Any]) -> tuple[Any, ...]:
+            varied = {name: row.get(f"parameter_{name}", row.get(name)) for name in names}
+            return varied, row["replica"], row["seed"], row["events"]
+
+        for (*identity, events), group in groupby(data["rows"], run_of):
+            estimates = {
+                renamed(row["estimate"]): Estimate(*(row[each.name] for each in fields(Estimate)))
+                for row in group
+            }
+            # A run that failed has no events, and its failure is the reason in every row.
+            failed = Outcome(failure=next(iter(estimates.values())).reason)
+            varied, replica, seed = identity
+            runs.append(
+                Run(varied, replica, seed, Outcome(estimates, events) if events else failed)
+            )
+        facts = data["replicas"], data["events"], data.get("directed", True), data["settings"]
+        return cls(space, runs, *facts, data["seed"], version=data["version"])
+
     def findings(self) -> list[str]:
-        outcomes = [outcome for _, outcome in self.runs]
+        outcomes = [run.outcome for run in self.runs]
         lengths = sorted({each.events for each in outcomes if not each.failure})
         span = " to ".join(dict.fromkeys(f"{lengths[end]:,}" for end in (0, -1)))
         fixed = f", with {in_words(self.space.fixed)}" if self.space.fixed else ""
         notes = [
             f"Swept {self.title}{fixed}: {counted(len(outcomes) // self.replicas, 'setting')}, "
-            f"each with {counted(self.replicas, 'run')} of {span} events."
+            f"each with {counted(self.replicas, 'run')} of {span} events"
+            + ("." if self.directed else ", measured as undirected.")
         ]
         if failures := [each.failure for each in outcomes if each.failure]:
             notes.append(f"{counted(len(failures), 'run')} failed. For example: {failures[0]}")
@@ -135,7 +174,10 @@ class Sweep(Reportable):
             del reasons[None]
             if reasons:
                 lacking, reason = counted(reasons.total(), "run"), reasons.most_common(1)[0][0]
-                notes.append(f"{name} is missing in {lacking}; for example, it {reason}.")
+                notes.append(f"{name} is missing in {lacking}, which no mean counts: {reason}.")
+            if limits := sum(bool(_estimate(each, name).limit) for each in outcomes):
+                runs = counted(limits, "run")
+                notes.append(f"{name} is only a limit in {runs}, and the means take it as a value.")
         return notes
 
 

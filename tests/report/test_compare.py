@@ -80,8 +80,8 @@ def test_costs_over_different_terms_are_not_ranked():
     )
     assert "Closest first: b (80.0), c (160.0)" in words(eventlab.compare(ours, far, near))
     comparison = eventlab.compare(ours, far, made_up("gap", [None] + [0.1] * 7))
-    assert list(comparison.comparisons[1].left_out) == ["strengthening.exponent"]
-    assert "Left out of the cost: strengthening.exponent (gap:" in words(comparison)
+    assert list(comparison.comparisons[1].left_out) == ["strengthening.paper_exponent"]
+    assert "Left out of the cost: strengthening.paper_exponent (gap:" in words(comparison)
     assert "cannot be ranked" in words(comparison)
     assert "Closest" not in words(comparison)
     with pytest.raises(EventlabError, match="costs"):

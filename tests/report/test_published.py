@@ -101,7 +101,7 @@ def test_the_other_side_is_counted_as_the_target_was(only):
 def test_a_saved_result_is_never_set_against_another_counting():
     saved = eventlab.measure(random_log(1, 4000, 500), only="signature")
     (pair,) = eventlab.compare("published:twitter", saved).comparisons
-    assert list(pair.terms) == ["strengthening.exponent", "growth.edge_exponent"]
+    assert list(pair.terms) == ["strengthening.paper_exponent", "growth.edge_exponent"]
     assert "--only strengthening,growth,one_sided_triangles" in " ".join(pair.notes)
 
 

@@ -1,5 +1,8 @@
 """`eventlab fit`."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import redirect_stdout
 from typing import Annotated, Any
 
 import typer
@@ -8,7 +11,8 @@ from eventlab.cli.console import say, showing_progress
 from eventlab.cli.options import Seed, Settings, Threads, assignments
 from eventlab.cli.outputs import Outputs, takes_output_options
 from eventlab.cli.reading import takes_reading_options
-from eventlab.cli.simulations import VALUES, Fix, Scheduler, SimulatingCommand, Store, check_store
+from eventlab.cli.simulations import VALUES, Fix, Scheduler, SimulatingCommand, Store
+from eventlab.errors import EventlabError
 
 
 def register(app: typer.Typer) -> None:
@@ -18,13 +22,20 @@ def register(app: typer.Typer) -> None:
 @takes_reading_options
 @takes_output_options
 def fit(
-    log: Annotated[
-        str, typer.Argument(metavar="LOG", help="A log, a saved result (.json) or published:NAME.")
+    logs: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="LOG...",
+            help="A log, a saved result (.json) or published:NAME. Several are fitted one by one.",
+        ),
     ],
     *,
     model: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="The model; urn by default. Repeat it to rank several."),
+        typer.Option(
+            metavar="NAME",
+            help="The model, or FILE.py:FUNCTION; urn by default. Repeat it to rank several.",
+        ),
     ] = None,
     events: Annotated[
         str | None,
@@ -44,6 +55,13 @@ def fit(
         list[str] | None,
         typer.Option("--range", metavar="NAME=VALUES", help=f"Where to look. {VALUES} Repeats."),
     ] = None,
+    include: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=VALUE,...",
+            help="A candidate to run in any case, as in rho=5,nu=5,strategy=wsw. Repeats.",
+        ),
+    ] = None,
     settings: Settings = None,
     budget: Annotated[
         str | None, typer.Option(metavar="N", help="The most simulations a model. Default: 600.")
@@ -59,32 +77,39 @@ def fit(
     reading: dict[str, Any],
 ) -> None:
     """Find the parameters with which a model comes closest to a log, and say whether it fits."""
-    from eventlab.comparing import as_reference
-    from eventlab.fitting.api import check_request
-    from eventlab.fitting.api import fit as fit_reference
-    from eventlab.runtime.threads import using_threads
-    from eventlab.simulations.workers import head_start
+    from eventlab.comparing import Reference, as_reference
+    from eventlab.fitting import fit_each
 
-    request: dict[str, Any] = {
-        "model": model or "urn",
-        "terms": terms or "signature",
-        "fix": assignments("--fix", fix),
-        "ranges": assignments("--range", ranges),
-        "budget": budget,
-        "grid": grid,
-    }
-    outputs.check([log])
-    check_store(store, outputs)
-    with using_threads(threads), head_start(scheduler, None) as workers:
-        check_request(**request)
-        request |= {"events": events, "settings": assignments("--set", settings), "seed": seed}
-        with showing_progress():
+    def check(inputs: Any) -> None:
+        outputs.check(inputs, others=filter(None, [store]))
+
+    def read() -> Iterator[Reference]:
+        """Late, so that every slip in the options is found first."""
+        for log in logs:
             reference = as_reference(log, seed=seed, **reading)
-        outputs.check(reference.files)
-        if reference.log:
-            say(*reference.log.origin.remarks)
-        with showing_progress():
-            result = fit_reference(
-                reference, store=store, scheduler=scheduler, executor=workers, **request
-            )
-    outputs.deliver(result, threads)
+            check(reference.files)
+            say(*reference.log.origin.remarks if reference.log else ())
+            yield reference
+
+    if logs.count("-") > 1:
+        raise EventlabError("Standard input can be read only once. Save the other log in a file.")
+    check(logs)
+    # What a model prints must not end up in the JSON.
+    with showing_progress(), redirect_stdout(sys.stderr):
+        fits = fit_each(
+            read(),
+            model or "urn",
+            events=events,
+            terms=terms or "signature",
+            fix=assignments("--fix", fix),
+            ranges=assignments("--range", ranges),
+            include=[assignments("--include", each.split(",")) for each in include or ()],
+            settings=assignments("--set", settings),
+            budget=budget,
+            grid=grid,
+            store=store,
+            scheduler=scheduler,
+            seed=seed,
+            threads=threads,
+        )
+    outputs.deliver(fits if len(fits) > 1 else fits[0], threads)

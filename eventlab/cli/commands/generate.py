@@ -20,7 +20,8 @@ from eventlab.text import counted
 def register(app: typer.Typer) -> None:
     models = typer.Typer(
         cls=_Models,
-        help="Run a model, and save its log. `generate MODEL --help` gives the model's options.",
+        help="Run a model, and save its log. `generate MODEL --help` gives the model's options. "
+        "MODEL is one of those below, or your own as FILE.py:FUNCTION.",
         subcommand_metavar="MODEL [its options] -o FILE",
     )
     app.add_typer(models, name="generate")
@@ -38,7 +39,7 @@ class _Models(TyperGroup):
 
     def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str, Any, list[str]]:
         model = find(args[0])
-        return model.name, _command(model), args[1:]
+        return model.address or model.name, _command(model), args[1:]
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names):

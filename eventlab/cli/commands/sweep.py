@@ -7,7 +7,7 @@ import typer
 from eventlab.cli.console import showing_progress
 from eventlab.cli.options import Only, Seed, Settings, Threads, assignments
 from eventlab.cli.outputs import Outputs, takes_output_options
-from eventlab.cli.simulations import VALUES, Fix, Scheduler, SimulatingCommand, Store, check_store
+from eventlab.cli.simulations import VALUES, Fix, Scheduler, SimulatingCommand, Store
 
 
 def register(app: typer.Typer) -> None:
@@ -16,7 +16,12 @@ def register(app: typer.Typer) -> None:
 
 @takes_output_options
 def sweep(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="See `eventlab list generators`.")],
+    model: Annotated[
+        str,
+        typer.Argument(
+            metavar="MODEL", help="See `eventlab list generators`; or FILE.py:FUNCTION."
+        ),
+    ],
     *,
     vary: Annotated[
         list[str] | None,
@@ -27,6 +32,9 @@ def sweep(
     events: Annotated[
         str | None, typer.Option(metavar="N", help="The length of a run, as for generate.")
     ] = None,
+    undirected: Annotated[
+        bool, typer.Option("--undirected", help="Measure each run as undirected.")
+    ] = False,
     only: Only = None,
     settings: Settings = None,
     store: Store = None,
@@ -38,13 +46,13 @@ def sweep(
     """Run a model over a grid of parameters, and measure each run: by default, its signature."""
     import eventlab
 
-    outputs.check()
-    check_store(store, outputs)
+    outputs.check(others=filter(None, [store]))
     request: dict[str, Any] = {
         "vary": assignments("--vary", vary),
         "fix": assignments("--fix", fix),
         "replicas": replicas,
         "events": events,
+        "undirected": undirected,
         "only": only or "signature",
         "settings": assignments("--set", settings),
     }

@@ -60,10 +60,12 @@ def _continue_without_clock(one: EventLog, other: EventLog) -> bool:
     common = min(len(one), len(other), _NEAR_THE_CUT)
     if np.array_equal(one.source[:common], number[other.source[:common]]):
         return False  # One is the other's beginning, and neither lacks its history.
-    if one.nodes == other.nodes and (number >= 0).all():
-        # Every null model keeps the events at each node, or else the weights of the edges.
-        if any(np.array_equal(kept(one), kept(other)) for kept in (_strengths, _weights)):
-            return False
+    # A shuffle keeps the nodes and either the events at each, or the weights of the edges.
+    same_nodes = one.nodes == other.nodes and (number >= 0).all()
+    if same_nodes and any(
+        np.array_equal(kept(one), kept(other)) for kept in (_strengths, _weights)
+    ):
+        return False
     return _shares_edges(one, other, number)
 
 

@@ -16,7 +16,7 @@ MEMORY, KINDS, CLOSURE = (
     "common_neighbours.closure",
 )
 STRONG_TIES, MIXES, BURSTY = "overlap.strong_ties", "mixing.mixes", "bursts.bursty"
-MODULAR, CORES = "communities.modular", "core_periphery.cores"
+MODULAR, CORES, HEAVY = "communities.modular", "core_periphery.cores", "tails.heavy_degrees"
 
 
 def _log(source, target, **fields):
@@ -99,21 +99,33 @@ class Case(NamedTuple):
 CASES = {
     "uniform pairs": Case(graphs.uniform),
     "uniform pairs in a small crowd": Case(graphs.crowded),
-    "unequal activity, undirected": Case(graphs.unequal),
-    "unequal senders and receivers": Case(senders_and_receivers),
+    "unequal activity, undirected": Case(graphs.unequal, follow=(HEAVY,)),
+    "unequal senders and receivers": Case(senders_and_receivers, follow=(HEAVY,)),
     "a growing crowd": Case(graphs.growing),
-    "arrivals and departures": Case(turnover),
-    "two modes": Case(graphs.two_mode),
-    "random papers": Case(graphs.papers),
-    "papers by unequal authors": Case(unequal_papers),
-    "linear attachment": Case(preferential),
-    "strengthening": Case(strengthening, (MEMORY,)),
-    "introductions": Case(introductions, (CLOSURE,), (KINDS, MODULAR, MIXES)),
-    "two kinds of link": Case(two_kinds, (KINDS,), (CLOSURE, MODULAR, MIXES)),
+    "arrivals and departures": Case(turnover, follow=(MODULAR,)),
+    "two modes": Case(graphs.two_mode, follow=(HEAVY,)),
+    "random papers": Case(graphs.papers, follow=(HEAVY,)),
+    "papers by unequal authors": Case(unequal_papers, follow=(HEAVY,)),
+    "linear attachment": Case(preferential, (HEAVY,)),
+    "strengthening": Case(strengthening, (MEMORY,), (HEAVY,)),
+    "introductions": Case(introductions, (CLOSURE,), (KINDS, MODULAR, MIXES, HEAVY)),
+    "two kinds of link": Case(two_kinds, (KINDS,), (CLOSURE, MODULAR, MIXES, HEAVY)),
     "spells of meeting": Case(spells, (BURSTY,), (MEMORY,)),
-    "blocks": Case(graphs.blocks, (MODULAR, STRONG_TIES), (MEMORY, CLOSURE)),
+    "blocks": Case(graphs.blocks, (MODULAR, STRONG_TIES), (MEMORY, CLOSURE, KINDS)),
     "blocks with cores": Case(
         graphs.cores, (CORES,), (MODULAR, STRONG_TIES, MEMORY, CLOSURE, MIXES, KINDS)
     ),
-    "like meets like": Case(graphs.assortative, (MIXES,), (MEMORY, CLOSURE, MODULAR, STRONG_TIES)),
+    "like meets like": Case(
+        graphs.assortative, (MIXES,), (MEMORY, CLOSURE, MODULAR, STRONG_TIES, KINDS, HEAVY)
+    ),
 }
+
+
+def draw(name, events, seed):
+    """A log of this case. Unless it has a clock of its own, its events come at a steady rate."""
+    rng = np.random.default_rng([seed, events])
+    log = CASES[name].draw(rng, events)
+    if log.time is not None:
+        return log
+    time = np.cumsum(rng.exponential(600, len(log)))[eventlab.Network(log).before(slice(None))]
+    return log.with_events(log.source, log.target, time=time, group=log.group)

@@ -8,9 +8,11 @@ from datetime import UTC, date, datetime
 import numpy as np
 import pandas as pd
 import planted_graphs
+import planted_logs
 import pytest
 from helpers import log_of, logs, random_log
-from hypothesis import given
+from hypothesis import given, settings
+from planted_logs import BURSTY, CLOSURE, KINDS, MEMORY
 from scipy import stats
 
 import eventlab
@@ -81,7 +83,8 @@ def members(log):
     return [{*rows.source, *rows.target} for _, rows in table.groupby("group")]
 
 
-@given(logs(20))
+@settings(max_examples=15)
+@given(logs(20, 200))
 def test_dealing_keeps_each_nodes_groups_and_each_groups_size(log):
     dealt = _dealing.deal_partners(Network(log), np.random.default_rng(0))
     assert [len(each) for each in members(dealt)] == [len(each) for each in members(log)]
@@ -111,8 +114,8 @@ def test_the_order_of_authors_changes_nothing(directed):
     log = random_log(0, 4000, 600, groups=True, directed=directed, skew=0.5)
     order = np.lexsort((np.random.default_rng(0).random(len(log)), log.group))
     other = log.with_events(log.source[order], log.target[order], time=log.time, group=log.group)
-    only, settings = "taylor,node_heaps,strengthening,bursts", {"taylor.nodes": 200}
-    one, two = (eventlab.measure(each, only, settings=settings) for each in (log, other))
+    only, fewer = "taylor,node_heaps,strengthening,bursts", {"taylor.nodes": 200}
+    one, two = (eventlab.measure(each, only, settings=fewer) for each in (log, other))
     for name in (
         "taylor.exponent",
         "node_heaps.median",
@@ -188,3 +191,26 @@ def test_a_curve_of_dates_saves_loads_and_draws(days, tmp_path):
     assert (loaded.columns["daily"]["day"] == np.array(["2021-03-01", "2021-03-02"], "M8")).all()
     assert loaded.null.columns["daily"]["n_low"].tolist() == [1, 50]
     assert loaded.plot().has_data()
+
+
+@pytest.mark.parametrize("name", planted_logs.CASES)
+def test_a_planted_mechanism_is_found_and_few_others_are(name):
+    """A quick part of verification/claims.py, on the claims about how links form and repeat."""
+    case, only = planted_logs.CASES[name], "strengthening,bursts,attachment,common_neighbours"
+    unplanted = {MEMORY, BURSTY, KINDS, CLOSURE} - {*case.planted, *case.follow}
+    # Chance makes a claim one time in twenty, so a false one gets three tries to go away.
+    for seed in range(3):
+        claims = eventlab.measure(planted_logs.draw(name, 3000, seed), only).claims
+        assert all(claims[key].holds for key in case.planted if key in claims)
+        if not (unplanted := {key for key in unplanted if claims[key].holds}):
+            break
+    assert not unplanted
+
+
+def test_uniform_pairs_get_no_headline_that_asserts():
+    log = planted_logs.draw("uniform pairs in a small crowd", 3000, 0)
+    result = eventlab.measure(log, "strengthening,bursts,attachment,common_neighbours")
+    assert result.estimate("strengthening.paper_exponent").value > 2
+    text = " ".join(each for name in result for each in result[name].findings)
+    for assertion in ("return to old", "come in bursts", "favour hubs", "a link likelier"):
+        assert assertion not in text

@@ -66,6 +66,8 @@ def test_a_tiny_run_writes_every_figure_and_row(tmp_path, reproduce, drawn):
     assert rows(out, "li")["φ0 = 0.01, 0.1, 0.3, 1", "r turns negative as m grows"]["holds"]
     real = rows(out, "logs")
     assert real["urn.csv", "Broad activity and degree"]["holds"]
+    assert real["urn.csv", "Memory"]["holds"]
+    assert real["a|chain.csv", "Memory"]["holds"] is False
     assert real["a|chain.csv", "Small world"]["holds"] is False
     assert real["a|chain.csv", "Ties strengthen"]["holds"] is None
 

@@ -41,6 +41,29 @@ def test_a_result_of_format_1(tmp_path):
     assert "clustering" in (tmp_path / "report.html").read_text()
 
 
+def test_the_papers_statistics_of_format_1_open_under_their_new_names():
+    stored = json.loads((STORED / "result-1-links.json").read_text())
+    result = eventlab.load(STORED / "result-1-links.json")
+    assert_whole(stored, result.to_dict())
+    today = eventlab.measure(
+        eventlab.generate("urn", events=900, seed=1), list(result), claims=False
+    )
+    for name, measurement in result.items():
+        assert UNTESTED_NOTE in measurement.notes
+        assert measurement.null.estimates.keys() == measurement.estimates.keys()
+        for key, estimate in measurement.estimates.items():
+            assert key.startswith("paper_")
+            assert estimate.value == pytest.approx(today[name].estimates[key].value, abs=1e-3)
+
+
+def test_a_result_of_format_2():
+    result = eventlab.load(STORED / "result-2.json")
+    assert result.to_dict() == json.loads((STORED / "result-2.json").read_text())
+    assert result.claims["strengthening.memory"].holds
+    assert result["daily"].columns["daily"]["day"].dtype.kind == "M"
+    assert "Warning: Long stretches" in str(result)
+
+
 def test_a_log_of_format_1():
     log = eventlab.read(STORED / "log-1.parquet")
     rows = log.to_polars().rows()

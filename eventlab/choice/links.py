@@ -12,6 +12,7 @@ import numpy as np
 from eventlab.choice.clusters import clustered_errors, effective_clusters
 from eventlab.choice.logit import fit_logit
 from eventlab.choice.options import Options
+from eventlab.choice.rivals import rival_variance
 from eventlab.errors import Unsupported
 from eventlab.estimators.bins import share_of
 from eventlab.network import Network
@@ -32,7 +33,7 @@ _FEWEST = 500
 
 
 class LinkEffect(NamedTuple):
-    """A coefficient, and the greater of its clustered error and the model's own."""
+    """A coefficient, and its error, which allows for each chooser's and each rival's own ways."""
 
     value: float
     error: float
@@ -52,7 +53,13 @@ class Gains(NamedTuple):
 
 
 def attachment_exponent(
-    network: Network, role: Role, kind: Kind, *, start: float = 0.5, least: int = 30
+    network: Network,
+    role: Role,
+    kind: Kind,
+    *,
+    start: float = 0.5,
+    least: int = 30,
+    most: int | None = None,
 ) -> LinkEffect:
     """α, where a node gains a link of this kind with a chance in proportion to its size^α.
 
@@ -63,27 +70,36 @@ def attachment_exponent(
     just arrived: that is, while every event since its first has been its own.
 
     The first `start` of the links are passed over. Raises `Unsupported` without `least` gains.
+    `most` asks for a quick look, at so many choices and with an error that leaves the rivals out.
 
     >>> import eventlab
     >>> network = Network(eventlab.generate("attachment", events=20_000, seed=1))
     >>> round(attachment_exponent(network, "degree", "all").value, 1)
     1.0
     """
-    return _estimate(network, role, kind, False, start, least)
+    return _estimate(network, role, kind, False, start, least, most)
 
 
 def common_neighbour_exponent(
-    network: Network, *, start: float = 0.5, least: int = 30
+    network: Network, *, start: float = 0.5, least: int = 30, most: int | None = None
 ) -> LinkEffect:
     """The coefficient of log(1 + common neighbours), beside log degree, among all strangers."""
-    return _estimate(network, "degree", "all", True, start, least)
+    return _estimate(network, "degree", "all", True, start, least, most)
 
 
 def _estimate(
-    network: Network, role: Role, kind: Kind, common: bool, start: float, least: int
+    network: Network,
+    role: Role,
+    kind: Kind,
+    common: bool,
+    start: float,
+    least: int,
+    most: int | None,
 ) -> LinkEffect:
     gains = _gains(network, role, kind, start)
     share = _affordable(network, gains, walks=common or kind != "all", common=common)
+    if most is not None:
+        share = min(share, most / max(len(gains.event), 1))
     if share < 1:
         rng = network.rng(f"links {role} {kind}")
         taken = np.sort(rng.choice(len(gains.event), int(share * len(gains.event)), replace=False))
@@ -99,6 +115,15 @@ def _estimate(
     bond = None if network.log.directed and network.log.group is None else network.before(event)
     error = clustered_errors(model.at_peak.scores, model.covariance, chooser, bond)[-1]
     error = np.fmax(error, np.sqrt(model.covariance[-1, -1]))
+    if not common and most is None:
+        choices = (
+            gains.gainer[counted],
+            _barred(network, gains, role)[counted],
+            network.before(event),
+        )
+        by_rival = rival_variance(network, model, options, *choices, _growth(network, role), kind)
+        # Both variances hold the model's own, which must count once.
+        error = np.sqrt(error**2 + max(by_rival - model.covariance[0, 0], 0))
     clusters = effective_clusters(chooser)
     return LinkEffect(float(model.theta[-1]), float(error), len(options), share < 1, clusters)
 
@@ -161,16 +186,21 @@ def _growth(network: Network, role: Role) -> tuple[np.ndarray, np.ndarray, np.nd
     return edges.first, edges.target, edges.source[: 0 if network.log.bipartite else None]
 
 
+def _barred(network: Network, gains: Gains, role: Role) -> np.ndarray:
+    """For each choice, the chooser and any node that is too new to be chosen."""
+    log, before, settled = network.log, network.before(gains.event), _settled(network, role)
+    # Only an end of the previous event can be present and not yet settled.
+    fresh = np.column_stack([log.source[before - 1], log.target[before - 1]])
+    fresh = np.where(settled[fresh] >= before[:, None], fresh, gains.chooser[:, None])
+    return np.column_stack([gains.chooser, fresh])
+
+
 def _rivals(
     network: Network, gains: Gains, role: Role, kind: Kind, common: bool
 ) -> tuple[Options, np.ndarray]:
     """The options of those choices that count, and which those are."""
-    log, nodes, choices = network.log, network.nodes, len(gains.event)
-    before, settled = network.before(gains.event), _settled(network, role)
-    # Only an end of the previous event can be present and not yet settled.
-    fresh = np.column_stack([log.source[before - 1], log.target[before - 1]])
-    fresh = np.where(settled[fresh] >= before[:, None], fresh, gains.chooser[:, None])
-    barred = np.column_stack([gains.chooser, fresh])
+    nodes, choices = network.nodes, len(gains.event)
+    before, barred = network.before(gains.event), _barred(network, gains, role)
     grown_at, *growers = _growth(network, role)
     grown, known = np.searchsorted(grown_at, before), np.searchsorted(network.edges.first, before)
     largest = int(network.graph.degree.max())

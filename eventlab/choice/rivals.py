@@ -15,7 +15,7 @@ from eventlab.runtime.kernels import kernel
 from eventlab.runtime.progress import spans
 
 
-def excess_variance(
+def rival_variance(
     network: Network,
     model: Logit,
     options: Options,
@@ -25,7 +25,7 @@ def excess_variance(
     growth: tuple[np.ndarray, np.ndarray, np.ndarray],
     kind: str,
 ) -> float:
-    """What a jackknife over rivals adds to the model's variance of α. It is never negative.
+    """The variance of α, by a jackknife over rivals.
 
     Args:
         gainer, barred, before: For each of the choices in `options`: who was chosen; the chooser
@@ -49,17 +49,16 @@ def excess_variance(
     grown_at, *growers = growth
     grown, known = np.searchsorted(grown_at, before), np.searchsorted(network.edges.first, before)
     nodes = np.zeros(network.nodes, _NODE)
+    inputs: list[Any] = [*network.graph.adjacency, *growers, grown, known, barred]
+    inputs += [with_near - with_far, with_far, moments, running, logs, pulls, nodes]
     for start, stop in spans(len(gainer), "Leaving out rivals", max(16, len(gainer) // 32)):
-        _expect(
-            *network.graph.adjacency, *growers, grown, known, barred, start, stop,
-            with_near - with_far, with_far, moments, running, logs, pulls, nodes,
-        )  # fmt: skip
+        _expect(start, stop, *inputs)
     _settle_all(nodes, running, logs, pulls)
     residual = np.bincount(gainer, score, network.nodes) - nodes["score"]
     information = model.at_peak.information[0, 0]
     # One Newton step gives α without each rival. None is taken for more than half of the evidence.
     shift = residual / np.maximum(information - nodes["information"], information / 2)
-    return max(float(np.einsum("i,i", shift, shift)) - 1 / information, 0.0)
+    return float(np.einsum("i,i", shift, shift))
 
 
 #: A node's size; the choice since which it has had it; 1 + the last choice that visited it; and
@@ -95,9 +94,9 @@ def _settle_all(
 
 @kernel
 def _expect(
-    starts: np.ndarray, neighbour: np.ndarray, edge: np.ndarray,
+    start: int, stop: int, starts: np.ndarray, neighbour: np.ndarray, edge: np.ndarray,
     grower: np.ndarray, second_grower: np.ndarray, grown: np.ndarray, known: np.ndarray,
-    barred: np.ndarray, start: int, stop: int, near_less_far: int, with_far: bool,
+    barred: np.ndarray, near_less_far: int, with_far: bool,
     moments: np.ndarray, running: np.ndarray, logs: np.ndarray, pulls: np.ndarray,
     nodes: np.ndarray,
 ) -> None:  # fmt: skip

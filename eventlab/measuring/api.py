@@ -38,6 +38,7 @@ def measure(
     null: str | None = None,
     within: str | None = None,
     replicas: int = NULL_REPLICAS,
+    claims: bool = True,
     seed: int = 0,
     threads: int | None = None,
     **reading: Any,
@@ -55,6 +56,8 @@ def measure(
             observables and estimates get one only if `only` names them.
         within: A column of the node table, within whose classes "targets" shuffles.
         replicas: How many shuffled logs make the band.
+        claims: If False, test no claim and leave out the costly estimators that stand beside the
+            `paper_` ones. It is quicker, and the sentences then assert nothing.
         seed: Fixes every random draw.
         threads: The most cores to use. The result does not depend on it.
         reading: Options of `eventlab.read`.
@@ -84,7 +87,7 @@ def measure(
         if model:
             model.check(log)
         types = _link_types(log) if by is not None else {}
-        network = Network(log, seed, tests_claims=not observables.is_signature(only))
+        network = Network(log, seed, tests_claims=claims and not observables.is_signature(only))
         result = run_plan(plan, network)
         for name, code in types.items():
             with task(f"Measuring type {name}"):

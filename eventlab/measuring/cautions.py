@@ -22,6 +22,7 @@ def cautions(network: Network) -> tuple[list[str], tuple[str, ...]]:
             "Long stretches share one time, so the order of the rows counts. "
             "--null ties shows how much."
         )
+        remarks.append(warnings[-1])
     return warnings, tuple(remarks)
 
 

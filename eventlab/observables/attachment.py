@@ -1,17 +1,22 @@
 """Preferential attachment, by kind of link (Li et al. 2014, Fig. 1, Table 2 and Fig. 7)."""
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, cast
 
 from eventlab.choice.links import LinkEffect, attachment_exponent
 from eventlab.errors import Unsupported
 from eventlab.network import Network
-from eventlab.observables import observable
+from eventlab.observables import against_null, observable
 from eventlab.observables._attachment_figures import KINDS, ROLES
 from eventlab.observables._attachment_kernels import measure_kernels
+from eventlab.observables._claims import choices_in_replicas
 from eventlab.papers import LI
 from eventlab.parameters import Parameter
 from eventlab.results import Claim, Estimate, Measurement
+from eventlab.results.claim import LEVEL
 from eventlab.runtime.threads import parallel_map
 
 #: Each estimate, or why the log has none.
@@ -49,62 +54,89 @@ def attachment(
         return measurement
     roles = list(ROLES) if network.log.directed else ["degree"]
 
-    def fit(name: str) -> LinkEffect | Unsupported:
+    fit = partial(attachment_exponent, start=start, least=min_gains)
+
+    def attempt(name: str) -> LinkEffect | Unsupported:
         kind, role = cast(Any, name.split("_"))
         try:
-            return attachment_exponent(network, role, kind, start=start, least=min_gains)
+            return fit(network, role, kind)
         except Unsupported as reason:
             return reason
 
     names = [f"{kind}_{role}" for role in roles for kind in KINDS]
-    effects = dict(zip(names, parallel_map(fit, names), strict=True))
+    effects = dict(zip(names, parallel_map(attempt, names), strict=True))
     estimates = {
         name: Estimate.missing(each) if isinstance(each, Unsupported) else Estimate(*each[:2])
         for name, each in effects.items()
     }
     measurement.estimates = estimates | measurement.estimates
-    measurement.claims["kinds_differ"] = _kinds_differ(effects, "degree")
-    measurement.findings = [each for role in roles if (each := _finding(effects, role))]
-    if measurement.findings:
-        measurement.findings.append(
-            "a fixed popularity also gives an exponent above 0, so none shows that degree itself "
-            "attracts; `eventlab explain` weighs it against other effects"
-        )
+    claim = measurement.claims["kinds_differ"] = _kinds_differ(network, effects, fit)
+    measurement.findings = _findings(estimates, claim)
     return measurement
 
 
-def _kinds_differ(effects: Effects, role: str) -> Claim:
-    """Welch's test: the two kinds are fitted on different links."""
+def _kinds_differ(network: Network, effects: Effects, fit: Callable[..., LinkEffect]) -> Claim:
+    """The gap must exceed its error, and be more than unequal activity makes.
+
+    Degree stands in for activity less well among hubs, which is where balance links are.
+    """
+    pair = []
+    for name in ("balance_degree", "distant_degree"):
+        if isinstance(effect := effects[name], Unsupported):
+            return Claim.undecided("errors", f"{name} {effect}")
+        pair.append(effect)
+    gap = pair[0].value - pair[1].value
+    by_errors = Claim.from_p(2 * _welch(gap, pair), "errors", observed=gap)
+    if not by_errors.holds:
+        return by_errors
+
+    def statistic(replica: Network) -> float:
+        balance, distant = (
+            fit(replica, "degree", kind, most=choices_in_replicas(each.choices)).value
+            for kind, each in zip(("balance", "distant"), pair, strict=True)
+        )
+        return balance - distant
+
+    claim = against_null(
+        network, "targets", statistic, "above" if gap > 0 else "below", observed=gap
+    )
+    if claim.p is None or by_errors.p is None:  # Chance makes too few balance links to fit.
+        return by_errors
+    p = max(by_errors.p, min(1, 2 * claim.p))
+    return replace(claim, holds=p <= LEVEL, p=p)
+
+
+def _welch(gap: float, pair: list[LinkEffect]) -> float:
+    """The one-sided p of Welch's test: the two kinds are fitted on different links."""
     from scipy.special import stdtr
 
-    pair = []
-    for kind in ("balance", "distant"):
-        if isinstance(effect := effects[f"{kind}_{role}"], Unsupported):
-            return Claim.undecided("errors", f"{kind}_{role} {effect}")
-        pair.append(effect)
     variance = sum(each.error**2 for each in pair)
     freedom = variance**2 / sum(each.error**4 / max(each.clusters - 1, 1) for each in pair)
-    gap = pair[0].value - pair[1].value
-    return Claim.from_p(2 * stdtr(freedom, -abs(gap) / math.sqrt(variance)), "errors", observed=gap)
+    return float(stdtr(freedom, -abs(gap) / math.sqrt(variance)))
 
 
-def _finding(effects: Effects, role: str) -> str | None:
+def _findings(estimates: dict[str, Estimate], claim: Claim) -> list[str]:
     found = {
-        kind: effect.value
-        for kind in KINDS
-        if isinstance(effect := effects[f"{kind}_{role}"], LinkEffect)
+        name: f"{each.value:z.2f}" for name, each in estimates.items() if each.value is not None
     }
-    if not found:
-        return None
-    claim = _kinds_differ(effects, role)
-    if claim.holds is None:
-        kind = "all" if "all" in found else next(iter(found))
-        verb, size = ROLES[role]
-        return f"{'new' if kind == 'all' else kind} links {verb} as {size}^{found[kind]:z.2f}"
-    hubs = {"degree": "hubs", "out": "busy sources", "in": "popular targets"}[role]
-    balance, distant = found["balance"], found["distant"]
-    numbers = f"{balance:z.2f} against {distant:z.2f}"
-    if not claim.holds:
-        return f"balance and distant links treat {hubs} alike, within error: {numbers}"
-    how = "more" if balance > distant else "less"
-    return f"balance links favour {hubs} {how} than distant ones: {numbers}"
+    findings = []
+    if claim.holds is not None:
+        how = "more" if (claim.observed or 0) > 0 else "less"
+        if claim.holds:
+            verdict = f"balance links favour hubs {how} than distant ones"
+        elif claim.against == "errors":
+            verdict = "balance and distant links treat hubs alike, within error"
+        else:
+            verdict = "balance and distant links differ only as unequal activity would give"
+        findings.append(f"{verdict}: {found['balance_degree']} against {found['distant_degree']}")
+    if laws := [
+        f"{verb} as {size}^{found[f'all_{role}']}"
+        for role, (verb, size) in ROLES.items()
+        if f"all_{role}" in found
+    ]:
+        findings += [
+            f"new links {', '.join(laws)}",
+            "a fixed popularity also gives an exponent above 0, so none shows that degree itself "
+            "attracts; `eventlab explain` weighs it against other effects",
+        ]
+    return findings

@@ -21,8 +21,10 @@ from eventlab.estimators.preference import (
     window_starts,
 )
 from eventlab.network import Graph, Network
+from eventlab.network.links import BALANCE, find_links
 from eventlab.network.two_steps import count_common_neighbours, count_second_neighbours, walks_from
 from eventlab.observables import against_null, observable
+from eventlab.observables._claims import choices_in_replicas
 from eventlab.papers import LI
 from eventlab.parameters import Parameter
 from eventlab.results import Claim, Estimate, Figure, Measurement, Series
@@ -77,6 +79,9 @@ def common_neighbours(
         effect = fit(network)
     except Unsupported as reason:
         exponent, closure = Estimate.missing(reason), Claim.undecided("targets", reason)
+        # If every link that could close a triangle does, the logit has no peak.
+        if np.count_nonzero(network.derive(find_links).kind == BALANCE) * (1 - start) >= min_gains:
+            closure = _by_triangles(network)
     else:
         exponent, closure = Estimate(effect.value, effect.error), _closure(network, effect, fit)
         measurement.findings = _findings(effect, closure)
@@ -85,24 +90,23 @@ def common_neighbours(
     return measurement
 
 
-def _closure(network: Network, effect: LinkEffect, fit: Callable[[Network], LinkEffect]) -> Claim:
-    """The exponent must be above 0, and above what activity gives beyond the reach of log degree.
-
-    A replica has other numbers of links, so each exponent is counted in its own errors.
-    """
+def _closure(network: Network, effect: LinkEffect, fit: Callable[..., LinkEffect]) -> Claim:
+    """The exponent must be above 0, and above what activity gives beyond the reach of degree."""
     from scipy.special import stdtr
 
-    def score(effect: LinkEffect) -> float:
-        return effect.value / effect.error
-
-    above_zero = Claim.from_p(stdtr(max(effect.clusters - 1, 1), -score(effect)), "errors")
-    if not above_zero.holds:
+    p = stdtr(max(effect.clusters - 1, 1), -effect.value / effect.error)
+    if not (above_zero := Claim.from_p(p, "errors", observed=effect.value)).holds:
         return above_zero
-    claim = against_null(network, "targets", lambda each: score(fit(each)), observed=score(effect))
-    if claim.holds is None and network.tests_claims:
-        # Where chance closes too few triangles to fit, their number is the evidence.
-        claim = against_null(network, "targets", lambda each: math.sqrt(each.graph.triangles.sum()))
-    return replace(claim, p=max(claim.p or 0, above_zero.p or 0)) if claim.holds else claim
+    quick = partial(fit, most=choices_in_replicas(effect.choices))
+    claim = against_null(network, "targets", lambda each: quick(each).value, observed=effect.value)
+    if claim.holds is None:  # Chance closes too few triangles to fit.
+        claim = _by_triangles(network)
+    return replace(claim, p=max(claim.p or 0, p)) if claim.holds else claim
+
+
+def _by_triangles(network: Network) -> Claim:
+    # The root of a rare count is closer to normal.
+    return against_null(network, "targets", lambda each: math.sqrt(each.graph.triangles.sum()))
 
 
 def _findings(effect: LinkEffect, closure: Claim) -> list[str]:

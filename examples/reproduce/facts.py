@@ -147,6 +147,77 @@ def turns(result):
     return listed([highest, last], "+.2f"), highest > 0.02 and last < -0.02
 
 
+def _tested(result, name):
+    found = result.claims[name]
+    require(found.holds is not None, found.reason)
+    return found
+
+
+def _figure(result, name, form=".2f"):
+    value = result.estimate(name).value
+    return "" if value is None else format(value, form)
+
+
+@claim("Memory", "ties strengthen", "`strengthening.memory` holds; β is shown")
+def memory(result):
+    return _figure(result, "strengthening.exponent"), _tested(result, "strengthening.memory").holds
+
+
+@claim("Bursts", "new edges come in bursts", "`bursts.bursty` holds")
+def bursty(result):
+    return "", _tested(result, "bursts.bursty").holds
+
+
+@claim("Strong ties", "they overlap more", "`overlap.strong_ties` holds")
+def ties_beyond_chance(result):
+    holds = _tested(result, "overlap.strong_ties").holds
+    return _figure(result, "overlap.weight_correlation", "+.2f"), holds
+
+
+@claim("Like with like", "r > 0", "`mixing.mixes` holds, and r is above both 0 and its null")
+def mixes(result):
+    found = _tested(result, "mixing.mixes")
+    return f"{found.observed:+.2f}", found.holds and found.observed > max(found.expected, 0)
+
+
+@claim("Modules", "modular", "`communities.modular` holds")
+def modular_beyond_chance(result):
+    return _figure(result, "communities.modularity"), _tested(result, "communities.modular").holds
+
+
+@claim("Cores", "core–periphery pairs", "`core_periphery.cores` holds")
+def cores(result):
+    return "", _tested(result, "core_periphery.cores").holds
+
+
+@claim(
+    "Balance links seek hubs", "balance α > distant α", "`attachment.kinds_differ` holds, that way"
+)
+def kinds_differ(result):
+    found = _tested(result, "attachment.kinds_differ")
+    both = [_figure(result, f"attachment.{kind}_degree") for kind in ("balance", "distant")]
+    verdict = " differs from " if found.holds else " is like "
+    return verdict.join(both), found.holds and found.observed > 0
+
+
+@claim("Closure", "common neighbours draw links", "`common_neighbours.closure` holds")
+def closure(result):
+    holds = _tested(result, "common_neighbours.closure").holds
+    return _figure(result, "common_neighbours.exponent"), holds
+
+
+#: The papers' mechanisms, by eventlab's own estimators and tests. The rest go by the papers'.
+TESTED = (
+    memory,
+    bursty,
+    ties_beyond_chance,
+    mixes,
+    modular_beyond_chance,
+    cores,
+    kinds_differ,
+    closure,
+)
+
 UBALDI = (
     broad, heaps, strengthening, sublinear, taylor,
     strong_ties, pruning, assortative, hubs_cluster_less, modular,

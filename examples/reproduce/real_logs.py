@@ -7,7 +7,7 @@ from claims import Row
 
 import eventlab
 
-OBSERVABLES = sorted({*facts.UBALDI_OBSERVABLES, *facts.LI_OBSERVABLES})
+OBSERVABLES = sorted({*facts.UBALDI_OBSERVABLES, *facts.LI_OBSERVABLES, "bursts", "core_periphery"})
 
 
 def run(study):
@@ -31,5 +31,7 @@ def run(study):
             yield Row(name, "", "", str(error), "", None)
             continue
         print(*log.origin.remarks, sep="\n", flush=True)
-        result = study.measure(log, OBSERVABLES, {"tails.replicas": study.count(1000, 20)})
-        yield from (fact.on(name, result) for fact in (*facts.UBALDI, *facts.LI))
+        result = study.measure(
+            log, OBSERVABLES, {"tails.replicas": study.count(1000, 20)}, claims=True
+        )
+        yield from (fact.on(name, result) for fact in (*facts.TESTED, *facts.UBALDI, *facts.LI))

@@ -29,8 +29,9 @@ class Study:
         """A number of runs, which a scale lowers and never raises."""
         return min(self.size(full, least), full)
 
-    def measure(self, log, only, settings=None) -> eventlab.Result:
-        return eventlab.measure(log, only, settings=settings, threads=self.threads)
+    def measure(self, log, only, settings=None, *, claims=False) -> eventlab.Result:
+        """By default, only the papers' own statistics."""
+        return eventlab.measure(log, only, settings=settings, claims=claims, threads=self.threads)
 
     @contextmanager
     def sheet(self, name: str, title: str, rows: int, columns: int) -> Iterator[list]:

@@ -44,7 +44,7 @@ def _by_claim(rows):
 def _by_log(rows):
     cells = {(row.subject, row.claim): row for row in rows if row.claim}
     logs = list(dict.fromkeys(log for log, _ in cells))
-    for claims in (facts.UBALDI, facts.LI):
+    for claims in (facts.TESTED, facts.UBALDI, facts.LI):
         columns = [[cells[log, each.text] for log in logs] for each in claims]
         yield _markdown(
             ["claim", "published", "holds on", "rule"],
@@ -70,7 +70,7 @@ def _tally(rows):
 
 
 def _cell(row):
-    return "–" if row.holds is None else f"{MARKS[row.holds]} {row.ours}"
+    return "–" if row.holds is None else f"{MARKS[row.holds]} {row.ours}".strip()
 
 
 def _plain(text):

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from helpers import log_of, random_log, shared
@@ -7,15 +9,16 @@ from eventlab.choice import links
 from eventlab.choice.links import attachment_exponent, common_neighbour_exponent
 from eventlab.choice.logit import fit_logit
 from eventlab.choice.options import Options
+from eventlab.choice.rivals import rival_variance
 from eventlab.errors import Unsupported
 from eventlab.network import Network
 
 
-def literal(log, role, kind, common):
-    """The same logit, with every rival of every gain found from the definitions."""
+def listed(log, role, kind, common):
+    """Every rival of every gain, found from the definitions, and which node each one is."""
     pairs = list(zip(log.source.tolist(), log.target.tolist(), strict=True))
     in_turn = not (log.directed or log.bipartite)
-    rows, starts, seen = [], [0], set()
+    rows, nodes, starts, seen = [], [], [0], set()
     for event, pair in enumerate(pairs):
         link = pair if log.directed else frozenset(pair)
         if link in seen:
@@ -44,8 +47,33 @@ def literal(log, role, kind, common):
                     x[node] = [np.log(size[node]), np.log1p(between)][: 1 + common]
             if gainer in x and len(x) > 1:
                 rows += [x.pop(gainer), *x.values()]
+                nodes += [gainer, *x]
                 starts.append(len(rows))
-    return fit_logit([Options.listed(np.array(rows), np.array(starts))]).theta[-1], len(starts) - 1
+    return Options.listed(np.array(rows), np.array(starts)), np.array(nodes)
+
+
+def literal(*arguments):
+    options, _ = listed(*arguments)
+    return fit_logit([options]).theta[-1], len(options)
+
+
+@pytest.mark.parametrize(("directed", "groups"), [(True, False), (False, False), (False, True)])
+@pytest.mark.parametrize("kind", ["balance", "distant", "all"])
+def test_the_jackknife_over_rivals_equals_its_literal_twin(monkeypatch, directed, groups, kind):
+    log, found = random_log(3, 400, 70, directed=directed, groups=groups, skew=1.2), []
+    monkeypatch.setattr(links, "rival_variance", lambda *a: found.append(rival_variance(*a)) or 0)
+    role = "in" if directed else "degree"
+    exponent = attachment_exponent(Network(log), role, kind, start=0, least=5).value
+    options, nodes = listed(log, role, kind, False)
+    residual, information = np.zeros((2, log.nodes))
+    for start, stop in pairwise(options.starts):
+        x = options.x[start:stop, 0]
+        chance = np.exp(exponent * x) / np.exp(exponent * x).sum()
+        x = x - chance @ x
+        residual[nodes[start:stop]] += ((np.arange(len(x)) == 0) - chance) * x
+        information[nodes[start:stop]] += chance * x**2
+    rest = np.maximum(information.sum() - information, information.sum() / 2)
+    assert found == [pytest.approx(np.sum((residual / rest) ** 2), rel=1e-3)]
 
 
 @pytest.mark.parametrize("groups", [False, True])

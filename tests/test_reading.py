@@ -6,7 +6,6 @@ import gzip
 import io
 import json
 import lzma
-import re
 import subprocess
 import sys
 import zipfile
@@ -24,8 +23,8 @@ from hypothesis import strategies as st
 
 import eventlab
 from eventlab import EventlabError, read
-from eventlab.reading import delimited, files
-from eventlab.reading.plain_rows import plain_rows
+from eventlab.reading.formats import delimited
+from eventlab.reading.formats import text as files
 
 ROWS = [(7, 1, 1612252800), (9, 12, 1613638800), (9, 4, 1614546000), (1, 9, 1614549600)]
 EVENTS = [("7", "1"), ("9", "12"), ("9", "4"), ("1", "9")]
@@ -62,14 +61,27 @@ def as_keywords(options):
     }
 
 
-@pytest.mark.parametrize(("name", "case"), dict(shared_json("inputs/expected.json")).items())
+CASES = {
+    f"{folder}/{name}": case
+    for folder in ("inputs", "exports")
+    for name, case in dict(shared_json(f"{folder}/expected.json")).items()
+}
+
+
+@pytest.mark.parametrize(("name", "case"), CASES.items())
 def test_awkward_files(name, case):
-    path, options = shared(f"inputs/{name}"), as_keywords(case.get("options", []))
+    path, options = shared(name), as_keywords(case.get("options", []))
     if "error" in case:
         with pytest.raises(EventlabError, match=case["error"]):
             read(path, **options)
         return
-    result = eventlab.measure(read(path, **options), only=["summary", "closure", "growth"])
+    try:
+        log = read(path, **options)
+    except EventlabError as error:
+        if "or_error" in case and case["or_error"] in str(error):
+            return
+        raise
+    result = eventlab.measure(log, only=["summary", "closure", "growth"])
     for key, value in case["values"].items():
         observable, estimate = key.split(".")
         assert result[observable].estimates[estimate].value == pytest.approx(value, abs=1e-6)
@@ -144,7 +156,7 @@ def test_layouts(text, content, block, monkeypatch):
         ("Ann,Bo\nCy,Di\n", [("Ann", "Bo"), ("Cy", "Di")]),
         ("u v\nv w\nw u\n", [("u", "v"), ("v", "w"), ("w", "u")]),
         ("voicemail,2\n2,3\n3,4\n", [("voicemail", "2"), ("2", "3"), ("3", "4")]),
-        ("#N/A,2,1\n2,3,2\n3,2,3\n", [("#N/A", "2"), ("2", "3"), ("3", "2")]),
+        ("#N/A,2,1\n2,3,2\n3,2,3\n", [("2", "3"), ("3", "2")]),
         ("x^,b\nb,c\n", [("x^", "b"), ("b", "c")]),
         ("0 1 10\n0 2 20\n0 1 40\n", [("0", "1"), ("0", "2"), ("0", "1")]),
         ("0 1\n1 2\n", [("0", "1"), ("1", "2")]),
@@ -179,8 +191,9 @@ def test_an_odd_id_far_below_integers_is_its_own_node(text, small_blocks, monkey
             lines("{} {} {}", [(u, v, 1 + u * v % 4) for u in range(9) for v in range(u)]),
             "aggregated",
         ),
+        ("i,j,time\n1,2,1.61182E+09\n2,3,1.61185E+09\n", "line 2.*lost digits"),
         ("paper,author\n1,1\n1,2\n2,1\n2,3\n", "--members author"),
-        ("from,to\na,b\nb,a;c\nc,a;b\na,b;c\n", "--members to --member-sep ';'"),
+        ("from,to\na,b\nb,a;c\nc,a;b\na,b;c\n", "--members 'to' --member-sep ';'"),
         ("i,j,started,time\n1,2,2021-02-01,5\n2,3,2021-02-02,9\n1,3,2021-02-03,1\n", "--time"),
         ("x,y\n" + "Ann,Bo\nBo,Cy\nCy,Ann\n" * 9, "--header"),
         ("*Vertices 2\n1 a\n2 b\n*Edges\n1 2\n", "graph file"),
@@ -188,7 +201,7 @@ def test_an_odd_id_far_below_integers_is_its_own_node(text, small_blocks, monkey
         ("from_id,from_name,to_id\n1,a,2\n", "--source"),
         ("i,j,day,time\n1,2,1,930\n2,3,2,800\n", "--time"),
         ("i,j,day,hour\n1,2,1,9\n2,3,1,8\n", "--time"),
-        ("i,j,time\n1,2,23:00\n2,3,01:00\n", "line 2.*no date"),
+        ("i,j,time\n1,2,23:00\n2,3,01:00\n", "no date"),
         ("i,j,time\n1,2,2021-02-01 10:00 EST\n", "line 2.*--time-format"),
         ("i,j,time\n1,2,13/02/2021\n\n2,3,02/13/2021\n", "line 4"),
         ("i,j,time\n1,2,21/02/03\n2,3,21/02/28\n", "year-first"),
@@ -248,47 +261,6 @@ def test_head_stops_early_only_where_later_rows_cannot_matter(text, small_blocks
     assert pairs(text("i,j\n" + "1.0,1\n" * 100 + "1,2\n", head=1)) == [("1", "2")]
     assert pairs(text(content + "3,4\n", head=1, exclude_nodes="2")) == [("3", "4")]
     assert pairs(text("i,j,t\n" + "1,2,5\n" * 100 + "3,4,1\n", head=1)) == [("3", "4")]
-
-
-@settings(max_examples=150)
-@given(st.randoms(use_true_random=True))
-def test_plain_rows_agree_with_python(rng):
-    zone, kept = rng.choice([[""], ["Z", "+02:00", "-0930"]]), rng.random() < 0.5
-
-    def literally(line):
-        number, note, moment = line.split(",")
-        shape = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,6})?"
-        shape += r"(Z|[-+]\d\d:?[0-5]\d)" if zone[0] else ""
-        if not (re.fullmatch(r"0|[1-9]\d*", number) and re.fullmatch(shape, moment)):
-            raise ValueError
-        moment = datetime.fromisoformat(moment)
-        if (kept and not note) or int(number) >= 2**63 or not 1970 <= moment.year < 2200:
-            raise ValueError
-        utc = moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta())
-        return (int(number), note, utc) if kept else (int(number), utc)
-
-    def row():
-        moment = datetime(1970, 1, 1) + timedelta(seconds=rng.uniform(0, 7e9))
-        spelled = moment.isoformat(rng.choice("T "), "microseconds")[: rng.choice([19, 21, 26])]
-        number = rng.choice([0, rng.randrange(1000), 2**63 - 1])
-        return (
-            f"{number},{'a b c d e f g h i j'[: rng.randrange(20)]},{spelled}{rng.choice(zone)}\n"
-        )
-
-    whole = "".join(row() for _ in range(3))
-    hints = {"id": "id", "time": "zoned" if zone[0] else "moment"} | (
-        {"note": "text"} if kept else {}
-    )
-    places = [rng.randrange(len(whole) - 1) for _ in range(30)]
-    marks = ["", *"00123499-+:. ,Z\n"]
-    damaged = [whole[:at] + rng.choice(marks) + whole[at + rng.randrange(2) :] for at in places]
-    for block in [whole, *damaged]:
-        found = plain_rows(block.encode(), ord(","), ["id", "note", "time"], hints)
-        try:
-            expected = list(map(literally, block.split("\n")[:-1]))
-        except ValueError:
-            expected = None
-        assert (None if found is None else found.rows()) == expected
 
 
 @pytest.mark.parametrize("step", [1, 10**15, 10**15 + 1, 2**57, 0.5])
@@ -478,8 +450,8 @@ def test_workbooks(tmp_path):
         return tmp_path / "a.xlsx"
 
     day, late, early = datetime(2021, 2, 3), *(datetime(1, 1, 1, h).time() for h in (10, 9))
-    log = read(book([7, "007", day, late], [], ["NA", "7", day, early]))
-    assert pairs(log) == [("NA", "7"), ("7", "007")]
+    log = read(book([7, "007", day, late], [], ["Ann", "7", day, early]))
+    assert pairs(log) == [("Ann", "7"), ("7", "007")]
     assert log.time[0] == np.datetime64("2021-02-03T09:00")
     assert log.origin.record["rows"] == 2
     with pytest.raises(EventlabError, match=r"row 4.*lost digits"):

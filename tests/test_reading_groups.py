@@ -14,7 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eventlab import EventlabError, read
-from eventlab.reading import formats, groups, read_beside, sorting
+from eventlab.reading.formats import memory as formats
+from eventlab.reading.pipeline import groups
 from eventlab.runtime import memory, progress
 
 CALLS = {
@@ -103,7 +104,7 @@ def test_the_record_names_no_node():
     where = ["callee != voicemail", "owner != Ann", "kind == call", "duration > 0"]
     record = read(table, where=where, exclude_nodes="Cruz, F.").origin.record
     assert not any(name in json.dumps(record) for name in ("voicemail", "Ann", "Bo", "Cruz"))
-    assert record["options"]["where"][2:] == where[2:]
+    assert record["options"]["where"][2:] == ["kind == (withheld)", "duration > 0"]
 
 
 def test_the_account():
@@ -260,22 +261,6 @@ def test_a_full_disk_is_named(monkeypatch):
     monkeypatch.setattr(tempfile, "TemporaryFile", full)
     with pytest.raises(EventlabError, match=r"No space left.*TMPDIR"):
         read(random_table(3))
-
-
-@pytest.mark.parametrize("scale", [1, 10**15, 2**58, 0.5])
-def test_the_sort_is_stable(scale):
-    key = np.random.default_rng(0).integers(-20, 20, 500) * scale
-    assert (sorting._order([key]) == np.argsort(key, kind="stable")).all()
-
-
-def test_a_native_log_ignores_options_meant_for_another(tmp_path):
-    (tmp_path / "model.csv").write_text("time,source,target\n1,0,1\n2,1,2\n")
-    (tmp_path / "real.csv").write_text("time,source,target\n10,0,1\n20,1,2\n")
-    options = {"source": "caller", "where": "duration > 0", "since": 15, "undirected": True}
-    model = read_beside(tmp_path / "model.csv", **options)
-    assert (len(model), model.directed) == (2, False)
-    assert "--where, --since" in model.origin.remarks[-1]
-    assert len(read_beside(tmp_path / "real.csv", **options)) == 1
 
 
 def test_a_wrong_member_separator_is_named():

@@ -9,7 +9,6 @@ from hypothesis import given, settings
 
 from eventlab import EventlabError, read, write
 from eventlab.events import Origin
-from eventlab.reading import is_native
 from eventlab.writing import logs as writing
 
 IDS = ["007", "7", "NA", "=1+1", "#tag", "# tag", 'a "b", c', "two\nlines", "Zoë", "source"]
@@ -53,7 +52,7 @@ def test_parquet_keeps_everything(tmp_path, time):
 def test_csv_keeps_ids_and_times(tmp_path, time, name):
     write(chain(time=time), tmp_path / name)
     back = read(tmp_path / name)
-    assert is_native(tmp_path / name)
+    assert writing.LOG_KIND.recognises(tmp_path / name)
     assert back.ids.to_list() == IDS
     assert (back.time == time).all()
 
@@ -66,9 +65,11 @@ def test_batches_join_up(tmp_path_factory, log):
         patch.setattr(writing, "_BATCH", 37)
         write(log, folder / "a.parquet")
         losses = write(log, folder / "a.csv")
-    assert len(losses) == (not log.directed) + (log.group is not None)
-    assert read(folder / "a.parquet").fingerprint() == log.fingerprint()
-    assert read(folder / "a.csv").to_polars().equals(log.to_polars()[:, :3])
+    assert losses == []
+    for name in ("a.parquet", "a.csv"):
+        back = read(folder / name)
+        assert (back.fingerprint(), back.clock) == (log.fingerprint(), log.clock)
+        assert back.time_fingerprint() == log.time_fingerprint()
 
 
 def test_groups_of_several_files_stay_apart(tmp_path):
@@ -87,17 +88,19 @@ def test_the_same_log_gives_the_same_bytes(tmp_path, ending):
 
 def test_a_newer_format_is_refused(tmp_path):
     frame = pl.DataFrame({"time": [1], "source": [1], "target": [2]})
-    frame.write_parquet(tmp_path / "a.parquet", metadata={"eventlab": json.dumps({"format": 2})})
-    with pytest.raises(EventlabError, match="format 2"):
+    frame.write_parquet(tmp_path / "a.parquet", metadata={"eventlab": json.dumps({"format": 3})})
+    with pytest.raises(EventlabError, match="format 3"):
         read(tmp_path / "a.parquet")
 
 
 def test_convert(cli, tmp_path):
     calls = tmp_path / "calls.csv"
     calls.write_text("a;b;kind;time\n1;2;sms;5\n2;3;call;4\n3;3;call;6\n")
-    status, out, err = cli("convert", calls, "--source", "b", "--by", "kind", "-o", "-")
-    assert (status, out) == (0, "time,source,target\n4,3,2\n5,2,1\n")
-    assert "does not keep the link types" in err
+    status, out, _ = cli("convert", calls, "--source", "b", "--by", "kind", "-o", "-")
+    assert (status, out) == (
+        0,
+        "time,source,target,type,directed\n4,3,2,call,true\n5,2,1,sms,true\n",
+    )
     assert cli("convert", calls, "--by", "kind", "-o", tmp_path / "a.parquet")[0] == 0
     assert read(tmp_path / "a.parquet", by="KIND").type_names == ("call", "sms")
     for log, output in ((calls, calls), (tmp_path / "*.csv", calls), (calls, tmp_path / "a.txt")):

@@ -1,18 +1,10 @@
-"""The account of what was read: a record that holds no id, and its sentences."""
+"""The account of what was read, in sentences made from its record."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from datetime import UTC, datetime, tzinfo
+from typing import Any
 
-from eventlab.reading.epochs import epoch_unit
 from eventlab.text import counted, percent
-
-if TYPE_CHECKING:
-    import numpy as np
-
-    from eventlab.events import EventLog
-    from eventlab.reading.gathering import Gathering
-    from eventlab.reading.where import Condition
 
 #: Why a row gives no event.
 REASONS = {
@@ -33,86 +25,6 @@ REASONS = {
     "not_sampled": "by --links-per-group",
     "after_head": "by --head",
 }
-_ALWAYS_COUNTED = ("self_loop", "missing_node", "missing_time")
-
-
-def record_of(
-    log: EventLog, read: Gathering, name: str, spelling: str | None, was_sorted: bool
-) -> dict[str, Any]:
-    """The "input" of a result. Its rows are always those kept plus those dropped."""
-    entries, options = read.entries, read.options.given()
-    if "where" in options:
-        options["where"] = [each.spelled(_names_node(each, read, log)) for each in read.conditions]
-    options.pop("nodes", None)
-    if "exclude_nodes" in options:
-        options["exclude_nodes"] = "(withheld)"
-    if "links_per_group" in options:
-        options["seed"] = read.options.seed
-    else:
-        options.pop("seed", None)
-    if "reader" in options:
-        options["reader"] = getattr(options["reader"], "name", options["reader"])
-    dropped = {
-        r: entries.dropped[r]
-        for r in REASONS | dict.fromkeys(entries.dropped)
-        if entries.dropped[r] or r in _ALWAYS_COUNTED
-    }
-    record = {
-        "source": name,
-        "rows": read.rows,
-        "kept": entries.rows(),
-        "events": len(log),
-        "directed": log.directed,
-        "tied_share": 0.0 if log.time is None else _tied(log.time) / len(log),
-        "columns": read.layout.record(),
-        "dropped": dropped,
-        "span": None if log.time is None else [_plain(log.time[0]), _plain(log.time[-1])],
-        "sorted": was_sorted,
-        "grouped": log.group is not None,
-        "options": options,
-    }
-    saved = (read.first.saved or {}).get("record", {})
-    optional = {
-        "time_format": spelling,
-        "stopped_early": read.stopped_early,
-        "members_dropped": {reason: count for reason, count in entries.thinned.items() if count},
-        "made_by": saved.get("made_by"),
-        "saved_from": saved,
-    }
-    return record | {key: value for key, value in optional.items() if value}
-
-
-def _names_node(condition: Condition, read: Gathering, log: EventLog) -> bool:
-    """Whether a test's value may be an id. Any column can hold ids, as a phone's owner does."""
-    from eventlab.reading.table import as_text
-
-    if condition.column in read.layout.nodes:
-        return True
-    if condition.orders:
-        return False
-    ids = [log.ids, *(as_text(read.first.sample[name]) for name in read.layout.nodes)]
-    many_values = read.first.sample[condition.column].n_unique() > 20
-    return many_values or any(each.is_in(condition.values).any() for each in ids)
-
-
-def _tied(time: np.ndarray) -> int:
-    """How many events share their time with another."""
-    import numpy as np
-
-    from eventlab.runtime.progress import spans
-
-    ticks, count, last_tied = time.view(np.int64) if time.dtype.kind == "M" else time, 0, False
-    for start, stop in spans(len(time) - 1, "Counting ties"):
-        tied = ticks[start + 1 : stop + 1] == ticks[start:stop]
-        runs = np.count_nonzero(tied[1:] > tied[:-1]) + (tied[0] > last_tied)
-        count, last_tied = count + int(np.count_nonzero(tied) + runs), tied[-1]
-    return count
-
-
-def _plain(moment: Any) -> Any:
-    if moment.dtype.kind != "M":
-        return moment.item()
-    return str(moment).rstrip("0").rstrip(".") + "Z"
 
 
 def losses(rows: int, dropped: Mapping[str, int]) -> str:
@@ -144,6 +56,7 @@ def describe(record: Mapping[str, Any]) -> list[str]:
         how = f" with the reader {record['reader']}" if "reader" in record else ""
         how += f" ({counted(record['files'], 'file')})" if "files" in record else ""
         events += " in groups" if record.get("grouped") else ""
+        events += " between two kinds of node" if record.get("bipartite") else ""
         columns = record.get("columns", {})
         roles = [
             f"{role} = {f'column {column}' if column[0].isdigit() else column}"
@@ -157,13 +70,8 @@ def describe(record: Mapping[str, Any]) -> list[str]:
         ]
         if members := record.get("members_dropped"):
             sentences.append(f"Members left out of rows that were kept: {_reasons(members)}.")
-    if nodes := record.get("node_table"):
-        lacks = (
-            f"lacks {nodes['lacks']:,} of the log's nodes" if nodes["lacks"] else "lists them all"
-        )
-        sentences.append(
-            f"The node table has {counted(len(nodes['columns']), 'attribute')}, and {lacks}."
-        )
+    if "node_table" in record:
+        sentences.append(on_node_table(record["node_table"]))
     if "stopped_early" in record:
         sentences.append("--head had enough, so the rest of the input was not read.")
     if "made_by" in record:
@@ -173,21 +81,35 @@ def describe(record: Mapping[str, Any]) -> list[str]:
     return sentences
 
 
+def on_node_table(about: Mapping[str, Any]) -> str:
+    lacks = f"lacks {about['lacks']:,} of the log's nodes" if about["lacks"] else "lists every node"
+    return f"The node table has {counted(len(about['columns']), 'attribute')}, and {lacks}."
+
+
 def _on_time(record: Mapping[str, Any]) -> str:
     if not record.get("span"):
         return "There is no time column, so row order is time."
-    first, last = map(_readable, record["span"])
-    how = f", read {record['time_format']}" if "time_format" in record else ""
+    from eventlab.events.clock import Clock
+
+    clock = Clock(**record.get("clock", {}))
+    first, last = (_readable(moment, clock.tzinfo) for moment in record["span"])
+    how = f" ({clock.zone})" if clock.zone else ""
+    how += f", in units of 1 {clock.unit}" if clock.kind == "numbers" and clock.unit else ""
+    how += f", read {record['time_format']}" if "time_format" in record else ""
     order = "" if record.get("sorted", True) else " The rows were not in order, and were sorted."
     tied = percent(record.get("tied_share", 0))
     return f"Time runs from {first} to {last}{how}; {tied} of events tie in time.{order}"
 
 
-def _readable(moment: str | float) -> str:
+def _readable(moment: str | float, zone: tzinfo) -> str:
+    from eventlab.events.clock import SECONDS, epoch_unit
+
     if isinstance(moment, str):
-        return moment.removesuffix("Z").removesuffix("T00:00:00").replace("T", " ")
-    if per_second := epoch_unit(moment, moment):
-        return f"{moment} ({datetime.fromtimestamp(moment / per_second, UTC):%Y-%m-%d})"
+        local = datetime.fromisoformat(moment).astimezone(zone) if zone != UTC else None
+        text = local.replace(tzinfo=None).isoformat() if local else moment.removesuffix("Z")
+        return text.removesuffix("T00:00:00").replace("T", " ")
+    if unit := epoch_unit(moment, moment):
+        return f"{moment} ({datetime.fromtimestamp(moment * SECONDS[unit], zone):%Y-%m-%d})"
     return str(moment)
 
 

@@ -94,11 +94,10 @@ def _option(
     parse: Callable[[str, Any], Any] = _text,
     *,
     default: Any = None,
-    layout: bool = False,
 ) -> Any:
-    """An option with no `metavar` is a switch. A `layout` option describes a foreign file."""
+    """An option with no `metavar` is a switch."""
     about = {"help": help, "metavar": metavar, "parse": parse if metavar else _switch}
-    return field(default=default, metadata=about | {"layout": layout})
+    return field(default=default, metadata=about)
 
 
 @dataclass(frozen=True)
@@ -106,14 +105,14 @@ class Options:
     """How to read a log. Each field is a keyword of `read` and an option of the commands."""
 
     source: str | None = _option(
-        "The column of who acts: its name, or its number from 1.", "COLUMN", layout=True
+        "The column of who acts: its name, or its number from 1.", "COLUMN"
     )
-    target: str | None = _option("The column of who is contacted.", "COLUMN", layout=True)
+    target: str | None = _option("The column of who is contacted.", "COLUMN")
     time: str | None = _option(
-        "The column of times; 'date,clock' for two, or 'none' for row order.", "COLUMN", layout=True
+        "The column of times; 'date,clock' for two, or 'none' for row order.", "COLUMN"
     )
     time_format: str | None = _option(
-        "'day-first', 'month-first', or a pattern such as '%d/%m/%Y %H:%M'.", "FORMAT", layout=True
+        "'day-first', 'month-first', or a pattern such as '%d/%m/%Y %H:%M'.", "FORMAT"
     )
     time_unit: str | None = _option(
         "The unit of times that are plain numbers: ns, us, ms, s, min, h, d, w, mo or y.",
@@ -124,19 +123,17 @@ class Options:
         "Whose days and hours count, as in Europe/Rome or +05:30.", "ZONE", _zone
     )
     sep: str | None = _option(
-        "What separates the cells: a character, 'tab' or 'space'.", "CHAR", _separator, layout=True
+        "What separates the cells: a character, 'tab' or 'space'.", "CHAR", _separator
     )
-    header: bool | None = _option("Whether the first row names the columns.", layout=True)
-    encoding: str | None = _option(
-        "The text's encoding, if it is not UTF-8.", "NAME", _encoding, layout=True
-    )
-    sheet: str | None = _option("The sheet of a workbook.", "NAME", layout=True)
+    header: bool | None = _option("Whether the first row names the columns.")
+    encoding: str | None = _option("The text's encoding, if it is not UTF-8.", "NAME", _encoding)
+    sheet: str | None = _option("The sheet of a workbook.", "NAME")
     reader: str | Reader | None = _option(  # noqa: RUF009 (it is a field)
-        "A reader from `eventlab list readers`, or 'table' for none.", "NAME", _reader, layout=True
+        "A reader from `eventlab list readers`, or 'table' for none.", "NAME", _reader
     )
     undirected: bool = _option("Both ends of an event act.", default=False)
-    bipartite: bool = _option(
-        "Sources and targets are two kinds of node: user 7 is not item 7.", default=False
+    bipartite: bool | None = _option(
+        "Whether sources and targets are two kinds of node: user 7 is not item 7."
     )
     nodes: Any = _option("Attributes of nodes, ids first.", "FILE", lambda _, v: v)  # noqa: RUF009
     where: tuple[str, ...] = _option(
@@ -149,13 +146,11 @@ class Options:
     since: str | None = _option("Keep the events at this time or later.", "TIME")
     until: str | None = _option("Keep the events up to and including this time.", "TIME")
     head: int | None = _option("Keep the first N events in time order.", "N", parse_count)
-    members: str | None = _option("The column of a group's members.", "COLUMN", layout=True)
+    members: str | None = _option("The column of a group's members.", "COLUMN")
     member_sep: str | None = _option(
-        "What separates the members within a cell.", "TEXT", _member_separator, layout=True
+        "What separates the members within a cell.", "TEXT", _member_separator
     )
-    group: str | None = _option(
-        "The column that says which rows belong to one group.", "COLUMN", layout=True
-    )
+    group: str | None = _option("The column that says which rows belong to one group.", "COLUMN")
     links_per_group: int | str | None = _option(
         "Keep a random N of each group's pairs, or a share such as 10%.", "N", _links
     )
@@ -187,6 +182,3 @@ class Options:
             for each, value in values
             if value is not None and (each.default is None or value != each.default)
         }
-
-
-LAYOUT_OPTIONS = tuple(each.name for each in fields(Options) if each.metadata.get("layout"))

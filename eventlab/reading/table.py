@@ -1,40 +1,42 @@
 """What every format is turned into: a sample to look at, and batches of rows."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-#: Rows of a typed table that are looked at to find its layout, and that are read at once.
-SAMPLE_ROWS = 10_000
-BATCH_ROWS = 1 << 19
-
-#: How programs write a missing number or time. As ids, these are nodes.
-EMPTY = ["NA", "NaN", "nan", "NaT", "null", "NULL", "None", "\\N"]
+#: How programs write a missing number or time. Among names, these are nodes.
+EMPTY = ["NA", "NaN", "nan", "NaT", "null", "NULL", "None", "\\N", "N/A", "#N/A", "<NA>"]
 
 #: Says where a batch's row is, as in "calls.csv, line 12".
 Place = Callable[[int], str]
-#: Columns of text that may come already parsed: integers whose spelling matters ("id") or does
-#: not ("number"), and ISO times without an offset ("moment") or with one ("zoned").
-Hints = Mapping[str, str]
 
 
 @dataclass(frozen=True)
 class Batch:
     frame: pl.DataFrame
     place: Place
-    #: The length of the text that it was parsed from, which it may keep in memory.
-    text_bytes: int = 0
 
     def filter(self, keep: pl.Series) -> Batch:
-        return Batch(
-            self.frame.filter(keep), lambda row: self.place(keep.arg_true()[row]), self.text_bytes
-        )
+        return Batch(self.frame.filter(keep), lambda row: self.place(keep.arg_true()[row]))
+
+
+@dataclass(frozen=True)
+class Saved:
+    """What a file that eventlab wrote says of its log, beside its direction and modes.
+
+    Attributes:
+        clock: Those fields of its `Clock` that it gives.
+        exact: Whether its ids and times are stored as they were, and need no tidying.
+    """
+
+    clock: Mapping[str, Any]
+    exact: bool = False
+    types: Sequence[str] = ()
+    record: Mapping[str, Any] = field(default_factory=dict)
+    node_table: pl.DataFrame | None = None
 
 
 @dataclass
@@ -45,18 +47,19 @@ class Table:
         name: What messages call it.
         columns: Their names. One without a name is called by its number from 1.
         first_rows: Gives the `sample`, which is wanted only of a log's first table.
-        batches: Takes the columns that are needed, and hints. It can be called again.
+        batches: Takes the columns that are needed, and those that may come as integers where
+            that keeps their spelling. It can be called again.
         header: Whether the columns have names.
         standard: Whether the columns are named for their roles, as a reader's are.
-        undirected: Whether the format says that both ends act.
-        saved: The metadata of eventlab's own Parquet.
+        undirected, bipartite, removals, dropped, warnings: What the format says, as in `Rows`.
+        zones: The zone of each column of datetimes that has one. Its values are in UTC.
         remarks: What was guessed or passed over. It may grow while the batches are read.
     """
 
     name: str
     columns: Sequence[str]
     first_rows: Callable[[], pl.DataFrame]
-    batches: Callable[[Collection[str], Hints], Iterator[Batch]]
+    batches: Callable[[Collection[str], Collection[str]], Iterator[Batch]]
     header: bool = True
     standard: bool = False
     undirected: bool = False
@@ -64,7 +67,8 @@ class Table:
     warnings: Sequence[str] = ()
     removals: str | None = None
     dropped: Mapping[str, int] = field(default_factory=dict)
-    saved: dict[str, Any] | None = None
+    zones: Mapping[str, str] = field(default_factory=dict)
+    saved: Saved | None = None
     remarks: list[str] = field(default_factory=list)
 
     @cached_property
@@ -74,9 +78,9 @@ class Table:
     def adjusted(self, adjust: Callable[[Batch, int], Batch]) -> Table:
         """This table, with `adjust(batch, rows before it)` applied to every batch."""
 
-        def batches(needed: Collection[str], hints: Hints) -> Iterator[Batch]:
+        def batches(needed: Collection[str], integers: Collection[str]) -> Iterator[Batch]:
             start = 0
-            for batch in self.batches(needed, hints):
+            for batch in self.batches(needed, integers):
                 yield adjust(batch, start)
                 start += len(batch.frame)
 
@@ -84,6 +88,23 @@ class Table:
             return adjust(Batch(self.sample, str), 0).frame
 
         return replace(self, first_rows=first_rows, batches=batches)
+
+    def with_constants(self, values: Mapping[str, Any]) -> Table:
+        """This table, with a further column for each value."""
+        if not (new := {name: each for name, each in values.items() if name not in self.columns}):
+            return self
+
+        def stored(needed: Collection[str], integers: Collection[str]) -> Iterator[Batch]:
+            return self.batches(*([n for n in each if n not in new] for each in (needed, integers)))
+
+        constants = [pl.lit(value).alias(name) for name, value in new.items()]
+        wider = replace(self, columns=[*self.columns, *new], batches=stored)
+        return wider.adjusted(lambda b, _: Batch(b.frame.with_columns(constants), b.place))
+
+    def described_by(self, part: Any) -> Table:
+        """This table as a reader's, with what its `Rows` or `TextFile` says."""
+        said = {name: getattr(part, name) for name in ("undirected", "bipartite", "removals")}
+        return replace(self, standard=True, **said)
 
 
 def distinct_names(names: Iterable[object]) -> list[str]:
@@ -109,52 +130,16 @@ def as_text(values: pl.Series) -> pl.Series:
     return text.set(empty, None) if empty.any() else text
 
 
-def text_cells(values: Sequence[Any]) -> pl.Series:
-    """Python values of any kinds as text, or as lists of text if any is a list."""
-
-    def is_list(value: Any) -> bool:
-        return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
-
-    kinds = set(map(type, values))
-    if kinds <= {str, int, type(None)}:
-        return _spelled(values, kinds)
-    examples = dict(zip(map(type, values), values, strict=True))
-    if not (listed := {kind for kind, value in examples.items() if is_list(value)}):
-        return _spelled(values, kinds)
-    lists = [each if type(each) in listed else () if each is None else [each] for each in values]
-    items = list(chain.from_iterable(lists))
-    return lists_of(_spelled(items, set(map(type, items))), list(map(len, lists)))
-
-
-def _spelled(values: Sequence[Any], kinds: set[type]) -> pl.Series:
-    def text(value: Any) -> str | None:
-        if value is None or isinstance(value, str):
-            return value
-        return None if str(value) in ("nan", "NaT", "<NA>") else str(value)
-
-    if kinds <= {str, type(None)}:
-        return pl.Series(values, dtype=pl.String)
-    if kinds <= {int, type(None)}:
-        with suppress(TypeError, OverflowError):
-            return pl.Series(values, dtype=pl.Int64).cast(pl.String)
-    return pl.Series(list(map(text, values)), dtype=pl.String)
-
-
-def lists_of(items: pl.Series, sizes: Sequence[int] | np.ndarray) -> pl.Series:
-    """Consecutive lists of these sizes. One of none is null.
-
-    >>> lists_of(pl.Series([7, 8, 9]), [2, 0, 1]).to_list()
-    [[7, 8], None, [9]]
-    """
-    sizes = np.asarray(sizes, np.int64)
-    rows = pl.DataFrame({"row": np.repeat(np.arange(len(sizes)), sizes), "item": items})
-    lists = rows.set_sorted("row").group_by("row", maintain_order=True).agg("item")["item"]
-    if len(lists) == len(sizes):
-        return lists
-    return lists.gather(pl.Series(np.cumsum(sizes > 0) - 1).set(pl.Series(sizes == 0), None))
-
-
 def shown(value: object) -> str:
     """A cell, quoted and cut short for a message."""
     text = str(value)
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listing(columns: Sequence[str]) -> str:
+    """
+    >>> listing(["a", "b", "c"])
+    "'a', 'b' and 'c'"
+    """
+    shortened = [shown(each) for each in columns[:12]]
+    return " and ".join(filter(None, [", ".join(shortened[:-1]), shortened[-1]]))

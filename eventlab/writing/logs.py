@@ -1,15 +1,17 @@
 """Saving a log in eventlab's own layouts, which docs/input.md describes."""
 
-import json
+import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from io import BytesIO
-from typing import IO, TYPE_CHECKING
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
 
 from eventlab.errors import EventlabError
-from eventlab.reading.native import COLUMNS, METADATA_KEY, metadata_of, stored_rows
-from eventlab.runtime.files import PathLike, check_output, whole_file
+from eventlab.runtime.files import Kind, PathLike, check_output, whole_file
 from eventlab.runtime.progress import spans
+from eventlab.text import printable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -17,6 +19,20 @@ if TYPE_CHECKING:
     from eventlab.events import EventLog, Stretch
 
 _BATCH = 1 << 20
+
+
+def _is_ours(path: Path) -> bool:
+    from eventlab.reading import first_text
+    from eventlab.reading.formats.native import has_our_header, parquet_metadata
+
+    with suppress(EventlabError):
+        return bool(parquet_metadata(path))
+    header, first, *_ = (*first_text(path).decode().split("\n", 2), "", "")
+    return has_our_header(header.split(",")) and bool(_OUR_TIME.match(first))
+
+
+_OUR_TIME = re.compile(r"-?[\d.]+(e[-+]?\d+)?,|\d{4}-\d\d-\d\dT[-+\d:.Z]+,|$")
+LOG_KIND = Kind("a log that eventlab wrote", _is_ours)
 
 
 def check_destination(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
@@ -28,7 +44,7 @@ def check_destination(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
             f"Cannot tell the format of {path}. End its name in .parquet, .csv or .csv.gz, "
             "or give - for CSV on standard output."
         )
-    check_output(path, inputs)
+    check_output(path, inputs, LOG_KIND)
 
 
 def write(log: EventLog, path: PathLike) -> list[str]:
@@ -36,27 +52,42 @@ def write(log: EventLog, path: PathLike) -> list[str]:
 
     The file appears whole or not at all, and never replaces one that the log was read from.
     Returns sentences on what the format could not keep; Parquet keeps everything.
+
+    >>> import eventlab
+    >>> write(eventlab.read({"from": ["Ann"], "to": ["Bo"], "time": [5]}), "-")
+    time,source,target
+    5,Ann,Bo
+    []
     """
     check_destination(path, log.origin.files)
-    write_pieces([log], path)
-    return [] if str(path).lower().endswith(".parquet") else _lost_in_csv(log)
+    write_pieces([log], path, log.origin.files)
+    return losses(log, path)
 
 
-def write_pieces(pieces: Iterable[Stretch], path: PathLike) -> None:
+def losses(log: Stretch, path: PathLike) -> list[str]:
+    """Sentences on what a file of this name does not keep of `log`."""
+    if log.node_table is None or str(path).lower().endswith(".parquet"):
+        return []
+    return ["CSV does not keep the nodes' attributes; .parquet does."]
+
+
+def write_pieces(
+    pieces: Iterable[Stretch], path: PathLike, inputs: Iterable[PathLike] = ()
+) -> None:
     """Save one log that comes in pieces, each as it comes. The last one describes the whole."""
     name = str(path).lower()
     if name == "-":
-        for text in _csv(pieces):
+        for text in _csv(pieces, on_terminal=sys.stdout.isatty()):
             _print(text)
         return
-    with whole_file(path) as partial, partial.open("wb") as file:
+    with whole_file(path, inputs, LOG_KIND, holds_ids=True) as partial, partial.open("wb") as file:
         if name.endswith(".parquet"):
             _write_parquet(pieces, file)
         elif name.endswith(".gz"):
-            from isal import igzip
+            from xopen import xopen
 
-            # No name and no date in the header, so that the same log gives the same bytes.
-            with igzip.IGzipFile("", "wb", 1, file, mtime=0) as packed:
+            # It puts no name and no date in the header, so the same log gives the same bytes.
+            with xopen(file, "wb", compresslevel=1, threads=0, format="gz") as packed:
                 packed.writelines(_csv(pieces))
         else:
             file.writelines(_csv(pieces))
@@ -77,6 +108,8 @@ def _print(text: bytes) -> None:
 
 
 def _batches(pieces: Iterable[Stretch]) -> Iterator[tuple[Stretch, pl.DataFrame]]:
+    from eventlab.reading.formats.native import stored_rows
+
     before = 0
     for log in pieces:
         for span in spans(len(log) or 1, "Writing", _BATCH):
@@ -85,27 +118,55 @@ def _batches(pieces: Iterable[Stretch]) -> Iterator[tuple[Stretch, pl.DataFrame]
         before += len(log)
 
 
-def _csv(pieces: Iterable[Stretch]) -> Iterator[bytes]:
-    for number, (_, batch) in enumerate(_batches(pieces)):
+def _csv(pieces: Iterable[Stretch], on_terminal: bool = False) -> Iterator[bytes]:
+    import polars as pl
+
+    for number, (log, batch) in enumerate(_batches(pieces)):
+        if not number:
+            further, offset = _further_columns(log), _offset(log)
+        batch = batch.with_columns(**{name: pl.lit(value) for name, value in further.items()})
+        if offset[:1] in ("+", "-"):
+            batch = batch.with_columns(pl.col("time") + log.clock.tzinfo.utcoffset(None))
+        if on_terminal:  # An id must not drive it. A pipe gets every id as it is.
+            batch = batch.with_columns(pl.col(pl.String).map_elements(printable, pl.String))
         text = BytesIO()
-        batch.select(COLUMNS).write_csv(
-            text, include_header=not number, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ"
+        batch.write_csv(
+            text, include_header=not number, datetime_format=f"%Y-%m-%dT%H:%M:%S%.f{offset}"
         )
         yield text.getvalue()
 
 
-def _lost_in_csv(log: EventLog) -> list[str]:
-    losses = {
-        "that the log is undirected (read it with --undirected)": not log.directed,
-        "which events form a group": log.group is not None,
-        "the link types": log.type is not None,
-    }
-    return [f"CSV does not keep {what}; .parquet does." for what, lost in losses.items() if lost]
+def _offset(log: Stretch) -> str:
+    """What follows each date. A zone with a name has a column too."""
+    zone = log.clock.zone if log.clock.kind == "dates" else None
+    return "" if zone is None else zone if zone[0] in "+-" else "Z"
+
+
+def _further_columns(log: Stretch) -> dict[str, Any]:
+    """What a reader could not tell from the events alone, as columns with one value."""
+    import polars as pl
+
+    from eventlab.reading.values.moments import usual_clock
+    from eventlab.reading.values.times import dates_in_digits
+
+    columns: dict[str, Any] = {"bipartite": True} if log.bipartite else {}
+    clock, time = log.clock, log.time
+    if time is not None and len(time) and clock.kind != "dates":
+        counts = (time[0], time[-1]) == (1, len(time)) and (time[1:1000] > time[:-1][:999]).all()
+        misleads = counts or dates_in_digits(pl.Series(time[:1000]))
+        if misleads or usual_clock(time, zone=clock.zone) != clock:
+            columns["time_unit"] = clock.unit or "unknown"
+    if clock.zone and (clock.kind != "dates" or (_offset(log) == "Z" and clock.zone != "UTC")):
+        columns["time_zone"] = clock.zone
+    plain = log.directed and log.group is None and log.type is None and not columns
+    return {} if plain else {"directed": log.directed} | columns
 
 
 def _write_parquet(pieces: Iterable[Stretch], file: IO[bytes]) -> None:
     import polars as pl
     import pyarrow.parquet as pq
+
+    from eventlab.reading.formats.native import metadata_of
 
     in_utc = pl.selectors.datetime().dt.replace_time_zone("UTC")
     wide = pl.selectors.by_name("source", "target") & pl.selectors.integer()
@@ -126,4 +187,4 @@ def _write_parquet(pieces: Iterable[Stretch], file: IO[bytes]) -> None:
         writer.write_table(table)
         for log, table in tables:  # noqa: B007 (the last log is wanted)
             writer.write_table(table)
-        writer.add_key_value_metadata({METADATA_KEY: json.dumps(metadata_of(log))})
+        writer.add_key_value_metadata(metadata_of(log))

@@ -1,0 +1,127 @@
+"""Lines of named fields: JSON Lines, and the edge lists of NetworkX.
+
+A nested field is a column such as "user.id".
+"""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from eventlab.errors import EventlabError
+from eventlab.reading.formats.memory import text_cells
+from eventlab.reading.formats.records import objects_in
+from eventlab.reading.formats.text import count_bytes, text_blocks
+from eventlab.reading.table import Batch, Table
+from eventlab.reading.values.ids import integers_if_all
+
+#: The keys that lead to a value, from the outside in.
+type Keys = tuple[str, ...]
+
+_VERBATIM = json.JSONDecoder(parse_float=str, parse_constant={"NaN": None}.get)
+#: What polars would change: a decimal with more digits than a float.
+_BEYOND_POLARS = r":\s*-?([0-9]{10,}\.[0-9]{7}|[0-9]{16,}\.|[0-9.]+[eE]\+)"
+#: A line as NetworkX writes it: two ids, and a dict of the edge's attributes.
+EDGE_WITH_DICT = r"^\s*([^\s,;]+)[\s,;]+([^\s,;]+)[\s,;]+(\{(?:'.*)?\})\s*$"
+
+
+def _lines_table(
+    path: Path, top: bytes, columns: list[str], parse: Callable[[bytes, int, list[str]], Batch]
+) -> Table:
+    def batches(needed: Collection[str], integers: Collection[str]) -> Iterator[Batch]:
+        for line, block in text_blocks(path):
+            batch = parse(block, line, list(needed))
+            whole = (integers_if_all(batch.frame[name]) for name in integers)
+            yield Batch(batch.frame.with_columns(whole), batch.place)
+
+    return Table(path.name, columns, lambda: parse(top, 1, columns).frame, batches)
+
+
+def json_table(path: Path, top: bytes) -> Table:
+    # Some records may nest a field, and others have a dot in its key.
+    ways: dict[str, list[Keys]] = {}
+    for keys in _leaves([record for _, record in objects_in(top, path, 1)]):
+        ways.setdefault(".".join(keys), []).append(keys)
+
+    def parse(block: bytes, line: int, needed: list[str]) -> Batch:
+        if (frame := _scalars(block, {name: ways[name] for name in needed})) is not None:
+            return Batch(frame, lambda row: f"{path.name}, line {line + row}")
+        found = list(objects_in(block, path, line, _VERBATIM))
+        places = [place for place, _ in found]
+        cells = {n: text_cells([_cell(each, ways[n]) for _, each in found]) for n in needed}
+        return Batch(pl.DataFrame(cells), places.__getitem__)
+
+    return _lines_table(path, top, list(ways), parse)
+
+
+def _leaves(records: list[dict[str, Any]]) -> Iterator[Keys]:
+    for key in dict.fromkeys(chain.from_iterable(records)):
+        values = [each[key] for each in records if key in each]
+        inner = [each for each in values if type(each) is dict]
+        if len(inner) < len(values):
+            yield (key,)
+        yield from ((key, *rest) for rest in _leaves(inner))
+
+
+def _scalars(block: bytes, ways: dict[str, list[Keys]]) -> pl.DataFrame | None:
+    """The block as polars reads it; None if it holds lists, blank lines or anything irregular."""
+    if b"." in block and pl.Series([block.decode()]).str.contains(_BEYOND_POLARS).item():
+        return None
+    schema: dict[str, Any] = {}
+    columns = []
+    try:
+        for name, [[*outer, key]] in ways.items():
+            fields = schema
+            for each in outer:
+                fields = fields.setdefault(each, {})
+            fields[key], column = pl.String, pl.nth(list(schema).index((*outer, key)[0]))
+            for each in (*outer, key)[1:]:
+                column = column.struct.field(each)
+            columns.append(column.alias(name))
+        frame = pl.read_ndjson(block, schema=_typed(schema)).select(columns)
+    except pl.exceptions.PolarsError, TypeError, ValueError:
+        return None
+    # A list or an object comes as its text.
+    nested = any(each.str.starts_with(mark).any() for each in frame for mark in "[{")
+    return None if nested or len(frame) != count_bytes(block, ord("\n")) else frame
+
+
+def _typed(schema: dict[str, Any]) -> dict[str, Any]:
+    return {k: pl.Struct(_typed(v)) if isinstance(v, dict) else v for k, v in schema.items()}
+
+
+def _cell(record: dict[str, Any], ways: list[Keys]) -> Any:
+    for keys in ways:
+        value: Any = record
+        for key in keys:
+            value = value.get(key) if type(value) is dict else None
+        if type(value) is str:
+            return value.encode(errors="replace").decode()  # It may end in half of an emoji.
+        if value is not None and type(value) is not dict:
+            return json.dumps(value) if type(value) is bool else value
+    return None
+
+
+def edge_list_table(path: Path, top: bytes) -> Table:
+    """Lines such as `7 1 {'time': 1612252800}`, as source, target and a column for each key."""
+    keys = dict.fromkeys(re.findall(r"(?:\{|, )'([\w ]+)': ", top.decode()))
+
+    def parse(block: bytes, line: int, needed: list[str]) -> Batch:
+        lines = pl.Series(block.decode().split("\n")[:-1], dtype=pl.String)
+        rows = (~lines.str.contains(r"^\s*([#%]\s.*)?$")).arg_true()
+        source, target, data = lines.gather(rows).str.extract_groups(EDGE_WITH_DICT).struct.unnest()
+        if data.has_nulls():
+            place = f"{path.name}, line {line + rows[data.is_null().arg_true()[0]]}"
+            raise EventlabError(f"{place}: this is not two ids and a dict. Mend or remove it.")
+        cells = {"source": source, "target": target}
+        for key in set(needed) - cells.keys():
+            value = data.str.extract(rf"'{key}': ('[^']*'|[\w.]+\([^)]*\)|[^,}}]*)")
+            cells[key] = value.str.replace(r"^[\w.]+\(([^,]*)\)$", "$1").str.strip_chars("'")
+        frame = pl.DataFrame(cells).select(needed)
+        return Batch(frame, lambda row: f"{path.name}, line {line + rows[row]}")
+
+    return _lines_table(path, top, list({"source": None, "target": None} | keys), parse)

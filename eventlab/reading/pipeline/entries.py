@@ -1,0 +1,140 @@
+"""The arrays that a log is built in: in memory, or mapped from scratch files if they are long."""
+
+import mmap
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import IO
+
+import numpy as np
+
+from eventlab.runtime import memory, progress
+
+
+class Growing:
+    """An array of unknown length. Its scratch file has no name, so no exit can leave it behind."""
+
+    def __init__(self, dtype: np.dtype) -> None:
+        self._held, self._length = np.empty(0, dtype), 0
+        self._file: IO[bytes] | None = None
+
+    def extend(self, values: np.ndarray) -> None:
+        held, start, stop = self._held, self._length, self._length + len(values)
+        most = memory.LARGEST_IN_MEMORY // held.itemsize
+        if self._file is None and stop <= most:
+            if stop > len(held):
+                # numpy asks for huge pages, which are far cheaper to fill than a bytearray's.
+                self._held = np.empty(min(4 * stop, stop + most // 4, most), held.dtype)
+                self._held[:start] = held[:start]
+            self._held[start:stop], self._length = values, stop
+            return
+        try:
+            self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
+            self._file.writelines(
+                [held[:start].data, np.ascontiguousarray(values, held.dtype).data]
+            )
+            self._file.flush()
+        except OSError as error:
+            raise memory.scratch_error(error) from error
+        self._held, self._length = np.empty(0, held.dtype), 0
+
+    def finish(self) -> np.ndarray:
+        if self._file is None:
+            self._held.resize(self._length, refcheck=False)
+            return self._held
+        try:
+            with self._file:
+                return np.frombuffer(mmap.mmap(self._file.fileno(), 0), self._held.dtype)
+        except OSError as error:
+            raise memory.scratch_error(error) from error
+
+
+@dataclass
+class Entries:
+    """An entry is an event, or one member of a group that is yet to become pairs.
+
+    Attributes:
+        columns: "target", and any of "source", "time", "offset", "group" and "type". Where a row
+            of the input makes several entries, they lie together and share a "row".
+        dropped: How many rows of the input are gone, by reason.
+        thinned: How many entries are gone from rows that are still there, by reason.
+    """
+
+    columns: dict[str, np.ndarray]
+    dropped: Counter[str] = field(default_factory=Counter)
+    thinned: Counter[str] = field(default_factory=Counter)
+
+    def __len__(self) -> int:
+        return len(self.columns["target"])
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.columns[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.columns
+
+    def parts(self, description: str, whole: str | None = None) -> Iterator[slice]:
+        """Consecutive slices, none of which splits a run of equal values in column `whole`."""
+        start, length = 0, len(self)
+        with progress.task(description, length) as task:
+            while start < length:
+                stop = min(start + progress.SPAN, length)
+                while whole and stop < length:
+                    same = self[whole][stop : stop + (1 << 16)] == self[whole][stop - 1]
+                    stop += len(same) if same.all() else int(same.argmin())
+                    if not same.all():
+                        break
+                yield slice(start, stop)
+                task.advance(stop - start)
+                start = stop
+
+    def rows(self) -> int:
+        """How many rows of the input are still there."""
+        if "row" not in self:
+            return len(self)
+        return sum(len(run_starts(self["row"][part])) for part in self.parts("Counting", "row"))
+
+    def drop(
+        self, reason: str, unwanted: Callable[[slice], np.ndarray], whole: str | None = None
+    ) -> None:
+        """Remove and count the entries that `unwanted(part)` marks. It may look only there."""
+        kept = 0
+        for part in self.parts("Selecting rows", whole or ("row" if "row" in self else None)):
+            gone = unwanted(part)
+            count = int(np.count_nonzero(gone))
+            if count:
+                self._count(reason, part, gone, count)
+            if count or kept < part.start:
+                keep = ~gone if count else slice(None)
+                for column in self.columns.values():
+                    column[kept : kept + len(gone) - count] = column[part][keep]
+            kept += len(gone) - count
+        self.columns = {name: column[:kept] for name, column in self.columns.items()}
+
+    def _count(self, reason: str, part: slice, gone: np.ndarray, count: int) -> None:
+        if "row" not in self:
+            self.dropped[reason] += count
+            return
+        starts = run_starts(self["row"][part])
+        emptied = np.logical_and.reduceat(gone, starts)
+        self.dropped[reason] += int(np.count_nonzero(emptied))
+        self.thinned[reason] += count - int(np.diff(starts, append=len(gone))[emptied].sum())
+
+    def keep_range(self, reason: str, start: int, stop: int) -> None:
+        if (start, stop) != (0, len(self)):
+            self.drop(reason, lambda part: _outside(part, start, stop))
+
+
+def _outside(part: slice, start: int, stop: int) -> np.ndarray:
+    outside = np.ones(part.stop - part.start, bool)
+    outside[max(0, start - part.start) : max(0, stop - part.start)] = False
+    return outside
+
+
+def run_starts(values: np.ndarray) -> np.ndarray:
+    """
+    >>> run_starts(np.array([4, 4, 9, 4])).tolist()
+    [0, 2, 3]
+    """
+    return np.flatnonzero(np.r_[True, values[1:] != values[:-1]][: len(values)])

@@ -1,0 +1,1 @@
+"""What cells mean: ids, members and times."""

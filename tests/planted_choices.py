@@ -8,15 +8,16 @@ import polars as pl
 from eventlab import EventLog
 
 
-def planted(seed, theta, *, events=2500, nodes=150, teams=4, new=None, directed=True):
+def planted(seed, theta, *, events=2500, nodes=150, teams=4, new=None, directed=True, charm=0.0):
     """Unequally busy sources choose by `theta`, a coefficient for each effect's name.
 
     They choose among all nodes; or with chance `new` among strangers, and else among partners.
-    Every node has a "team" and an "age".
+    Every node has a "team" and an "age", and a hidden popularity whose log has the spread `charm`.
     """
     rng = np.random.default_rng(seed)
     team, age = rng.integers(teams, size=nodes), rng.uniform(20, 60, nodes)
     activity = rng.lognormal(0, 0.7, nodes)
+    popularity = np.random.default_rng([seed, 1]).normal(0, charm, nodes)
     sent, met = np.zeros((2, nodes, nodes))
     linked, last = np.zeros((nodes, nodes), np.float32), np.zeros(nodes)
     degree, pairs = np.zeros(nodes), []
@@ -34,7 +35,7 @@ def planted(seed, theta, *, events=2500, nodes=150, teams=4, new=None, directed=
     }
     for now, i in enumerate(rng.choice(nodes, events, p=activity / activity.sum()), 1):
         utility = sum((value * effects[name](i, now) for name, value in theta.items()), 0.0)
-        utility = utility + rng.gumbel(size=nodes)
+        utility = utility + popularity + rng.gumbel(size=nodes)
         if new is not None:
             strangers = not degree[i] or (rng.random() < new and degree[i] < nodes - 1)
             utility[(linked[i] > 0) == strangers] = -np.inf

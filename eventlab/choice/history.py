@@ -41,7 +41,7 @@ class History:
             source=zeros(0),
             target=zeros(0),
             act=zeros(0),
-            totals=np.zeros(6, np.int64),
+            totals=np.zeros(7, np.int64),
             node=zeros(0, 16),
             edge=zeros(0, 8),
             table=zeros(2, 3),

@@ -41,7 +41,7 @@ OF_NODE, OF_PAIR, COMMON, TWO_PATHS, ALL_FACTS = 4, 12, 19, 20, 21
 #: The columns of `State.node`, of `State.edge`, and the items of `State.totals`.
 DEGREE, SENDERS, RECEIVERS, EVENTS, FIRST, LAST, LAST_ACT, PARTNERS_AT, OWN_AT, KIND = range(10)
 END, SENT, OWN_PLACE, MET_ACT, TRIANGLES = 0, 2, 4, 6, 7
-NOW, SEEN, EDGES, PARTNERS_USED, OWN_USED, STEPS = range(6)
+NOW, SEEN, EDGES, PARTNERS_USED, OWN_USED, STEPS, SIEVE = range(7)
 #: The ways to draw an option: any node, by degree, by recency, by a two-step walk, of the
 #: chooser's kind; and among its partners: any, by weight, by recency.
 ANY, BY_DEGREE, RECENT, WALK, ALIKE, PARTNER, BY_WEIGHT, LATELY = range(8)
@@ -114,9 +114,13 @@ class Sheet(NamedTuple):
     row: np.ndarray
     counts: np.ndarray
     facts: np.ndarray
+    #: Each row's node, where it has only one.
+    option: np.ndarray
+    #: The event before which to end.
+    stop: int
     most_entries: int
     most_rows: int
-    #: Scratch: all the facts of one option; and a list of options, with their edges.
+    #: Scratch: all the facts of one option; and a list of options, as `_propose` writes them.
     fact: np.ndarray
     picked: np.ndarray
 
@@ -205,10 +209,13 @@ def index_edges(edge: np.ndarray, start: int, stop: int, table: np.ndarray) -> N
 
 @lean_kernel
 def _flip_marks(state: State, node: int) -> None:
-    # Marks a node's partners; a second call clears them.
-    at = state.node[node, PARTNERS_AT]
+    # Marks a node's partners; a second call clears them. One bit for each, in the SIEVE, turns
+    # most other nodes away without a cache miss.
+    at, sieve = state.node[node, PARTNERS_AT], 0
     for place in range(np.uint64(at), np.uint64(at + state.node[node, DEGREE])):
         state.mark[np.uint32(state.partner[place])] ^= state.partner_edge[place] + 1
+        sieve |= 1 << (state.partner[place] & 63)
+    state.totals[SIEVE] = sieve
     state.totals[STEPS] += state.node[node, DEGREE]
 
 
@@ -216,16 +223,20 @@ def _flip_marks(state: State, node: int) -> None:
 def _find_between(state: State, one: int, other: int, marked: bool) -> int:
     # Fills `between` with (common neighbour, its edge to `one`, its edge to `other`). A mark is
     # far quicker than the table, unless `other` is a hub: then the shorter list is looked up.
-    node, found = state.node, 0
-    by_marks = marked and node[other, DEGREE] <= 16 * _wide(node[one, DEGREE])
+    node, found, sieve = state.node, 0, state.totals[SIEVE]
+    # A sieve that lets many through would only cost mispredicted branches.
+    sieve = sieve if node[one, DEGREE] <= 8 else -1
+    by_marks = marked and node[other, DEGREE] <= 48 * _wide(node[one, DEGREE])
     swapped = not by_marks and node[one, DEGREE] < node[other, DEGREE]
     walked, asked = (one, other) if swapped else (other, one)
     first = np.uint64(node[walked, PARTNERS_AT])
     last = first + np.uint64(node[walked, DEGREE])
+    for place in range(first, first if by_marks else min(first + np.uint64(8), last)):
+        prefetch(state.table, 3 * _home(state.table, asked, _wide(state.partner[place])))
     for place in range(first, last):
         middle = _wide(state.partner[place])
         if by_marks:
-            edge = state.mark[np.uint32(middle)] - 1
+            edge = state.mark[np.uint32(middle)] - 1 if sieve >> (middle & 63) & 1 else -1
         else:
             ahead = _wide(state.partner[min(place + np.uint64(8), last - np.uint64(1))])
             prefetch(state.table, 3 * _home(state.table, asked, ahead))
@@ -288,6 +299,13 @@ def advance(state: State, act: int) -> bool:
         prefetch(table, 3 * _home(table, one, other))
         prefetch(node, node.shape[1] * one)
         prefetch(node, node.shape[1] * other)
+        # Half-way there, those records tell where the rest of what it touches lies.
+        one, other = _ends(state, min(event + 4, len(state.act) - 1))
+        prefetch(state.edge, state.edge.shape[1] * table[_home(table, one, other), 2])
+        for end in (one, other):
+            prefetch(state.own, node[end, OWN_AT] + node[end, EVENTS])
+            prefetch(state.partner, node[end, PARTNERS_AT] + node[end, DEGREE])
+            prefetch(state.partner_edge, node[end, PARTNERS_AT] + node[end, DEGREE])
         moved = 2 * (_wide(node[source, EVENTS]) + node[target, EVENTS] + 1)
         if (
             count[EDGES] == len(state.edge)
@@ -392,6 +410,8 @@ def describe(
 def _present(state: State, rules: Rules, nodes: np.ndarray) -> int:
     # Nodes are numbered by first appearance, so those that are present lead any sorted list.
     low, high = 0, len(nodes)
+    if high == len(rules.offered) and not rules.among_all:
+        return state.totals[SEEN]
     while low < high and not rules.among_all:
         middle = (low + high) // 2
         low, high = (middle + 1, high) if nodes[middle] < state.totals[SEEN] else (low, middle)
@@ -400,8 +420,8 @@ def _present(state: State, rules: Rules, nodes: np.ndarray) -> int:
 
 @lean_kernel
 def _is_fresh(state: State, rules: Rules, node: int) -> bool:
-    events = state.node[node, EVENTS]
-    return rules.bars_fresh and 0 < events == state.totals[NOW] - state.node[node, FIRST]
+    record = state.node[node]
+    return rules.bars_fresh and 0 < record[EVENTS] == state.totals[NOW] - record[FIRST]
 
 
 @lean_kernel
@@ -409,7 +429,7 @@ def _is_option(state: State, rules: Rules, chooser: int, node: int, edge: int) -
     return (
         (rules.partners if edge >= 0 else rules.strangers)
         and node != chooser
-        and rules.offered[node]
+        and (len(rules.offer) == len(rules.offered) or rules.offered[node])
         and (rules.among_all or node < state.totals[SEEN])
         and not _is_fresh(state, rules, node)
     )
@@ -420,7 +440,7 @@ def _next_choice(state: State, rules: Rules, sheet: Sheet) -> tuple[int, int, in
     # Advances to the next choice that counts. Gives its chooser, its chosen and its number of
     # options; or no options, if the call must end.
     used, node = sheet.used, state.node
-    while used[TURN] < 2 * len(state.act):
+    while used[TURN] < 2 * sheet.stop:
         event = used[TURN] >> 1
         if (
             used[CHOICES] == len(sheet.choice)
@@ -478,64 +498,130 @@ def _alike(state: State, rules: Rules, column: int, chooser: int) -> int:
 @lean_kernel
 def _lag(uniform: float, length: int) -> int:
     # From 1 to `length`, each doubling as likely as the next.
-    return min(int(np.exp(uniform * np.log(length + 1.0))), length)
+    scaled = uniform * (_age(length) + 1)
+    least = 1 << int(scaled)
+    return least + int((scaled - int(scaled)) * min(least, length + 1 - least))
 
 
 @lean_kernel
-def _propose(state: State, rules: Rules, chooser: int, on_offer: int, stream: Any) -> int:
-    # One draw, which may be void (−1). `_chance` must mirror it exactly.
-    node, count, way, left = state.node, state.totals, 0, _uniform(stream, 0)
-    while way < LATELY and left >= rules.mix[way]:
-        left -= rules.mix[way]
-        way += 1
-    first, second = _uniform(stream, 1), _uniform(stream, 2)
+def _lag_chance(lag: int, length: int) -> float:
+    least = 1 << _age(lag)
+    return 1 / ((_age(length) + 1) * min(least, length + 1 - least))
+
+
+@lean_kernel
+def _propose(
+    state: State, rules: Rules, chooser: int, on_offer: int, stream: Any, draw: np.ndarray
+) -> None:
+    # Begins a draw: its node or else its edge, its way, and the event that it came from. No branch
+    # waits for what is fetched, so draws overlap. `_chance` must mirror this exactly.
+    node, now, way, left = state.node, state.totals[NOW], 0, _uniform(stream, 0)
+    for each in range(LATELY):
+        left -= rules.mix[each]
+        way += left >= 0
+    first, second, events = _uniform(stream, 1), _uniform(stream, 2), _wide(node[chooser, EVENTS])
+    option = edge = event = -1
     if way == ANY:
-        return rules.offer[int(first * on_offer)]
-    if way == ALIKE:
+        option = rules.offer[int(first * on_offer)]
+    elif way == ALIKE:
         column = int(second * len(rules.alike))
         alike, begin = _alike(state, rules, column, chooser), rules.alike_span[column, chooser, 0]
-        return rules.alike[column, begin + int(first * alike)] if alike else -1
-    if way == BY_DEGREE and count[NOW]:
-        return state.edge[int(first * count[EDGES]), END + (second < 0.5)]
-    if way == RECENT and count[NOW]:
-        event = count[NOW] - _lag(first, count[NOW])
-        end = state.source[event] if second < 0.5 else state.target[event]
-        return end if node[end, LAST] == event else -1
-    events = node[chooser, EVENTS]
-    if not events:
-        return -1
-    if way in (WALK, PARTNER):
-        end = state.partner[node[chooser, PARTNERS_AT] + int(first * node[chooser, DEGREE])]
+        option = rules.alike[column, begin + int(first * alike)] if alike else -1
+    elif way == BY_DEGREE and now:
+        option = state.edge[int(first * state.totals[EDGES]), END + (second < 0.5)]
+    elif way == RECENT and now:
+        event = now - _lag(first, now)
+        option = state.source[event] if second < 0.5 else state.target[event]
+    elif way >= BY_WEIGHT and events:
+        event = int(first * events) if way == BY_WEIGHT else events - _lag(first, events)
+        edge = state.own[node[chooser, OWN_AT] + event]
+    elif events:
+        place = node[chooser, PARTNERS_AT] + int(first * node[chooser, DEGREE])
+        option = state.partner[place]
         if way == PARTNER:
-            return end
-        end = state.partner[node[end, PARTNERS_AT] + int(second * node[end, DEGREE])]
-        return end if _edge_of(state.table, chooser, _wide(end)) < 0 else -1
-    place = int(first * events) if way == BY_WEIGHT else events - _lag(first, events)
-    edge = state.edge[state.own[node[chooser, OWN_AT] + place]]
-    end = edge[END] ^ edge[END + 1] ^ chooser
-    return end if way == BY_WEIGHT or edge[OWN_PLACE + (chooser > end)] == place else -1
+            edge = state.partner_edge[place]
+        else:
+            option = state.partner[node[option, PARTNERS_AT] + int(second * node[option, DEGREE])]
+    draw[0], draw[1], draw[2], draw[3] = option, edge, way, event
+
+
+@lean_kernel
+def _resolve(state: State, chooser: int, marked: bool, draw: np.ndarray) -> tuple[int, int]:
+    # The node and the edge that were drawn; or −1 if the draw is void. A draw by recency stands
+    # only if it hit the latest event, so that its chance follows from the option's facts.
+    option, edge, way, event = _wide(draw[0]), _wide(draw[1]), draw[2], draw[3]
+    if edge >= 0:
+        option = state.edge[edge, END] ^ state.edge[edge, END + 1] ^ chooser
+        stale = way == LATELY and state.edge[edge, OWN_PLACE + (chooser > option)] != event
+        return -1 if stale else option, edge
+    if option < 0 or (way == RECENT and state.node[option, LAST] != event):
+        return -1, -1
+    edge = state.mark[option] - 1 if marked else _edge_of(state.table, chooser, option)
+    return -1 if way == WALK and edge >= 0 else option, edge
 
 
 @lean_kernel
 def _chance(
     state: State, rules: Rules, chooser: int, on_offer: int, option: int, edge: int, walks: float
 ) -> float:
-    node, now, mix = state.node, state.totals[NOW], rules.mix
-    chance = mix[ANY] / on_offer
-    for column in range(len(rules.alike)):
-        span = rules.alike_span[column]
-        if span[chooser, 0] == span[option, 0] and span[chooser, 1] == span[option, 1] > 0:
-            chance += mix[ALIKE] / len(rules.alike) / _alike(state, rules, column, chooser)
-    if node[option, EVENTS] and rules.strangers:
-        chance += mix[BY_DEGREE] * node[option, DEGREE] / (2 * state.totals[EDGES])
-        chance += mix[RECENT] * np.log1p(1 / (now - node[option, LAST])) / np.log(now + 1.0) / 2
+    node, now, mix, chance = state.node, state.totals[NOW], rules.mix, 0.0
+    if rules.strangers:
+        chance = mix[ANY] / on_offer
+        for column in range(len(rules.alike)):
+            span = rules.alike_span[column]
+            if span[chooser, 0] == span[option, 0] and span[chooser, 1] == span[option, 1] > 0:
+                chance += mix[ALIKE] / (len(rules.alike) * _alike(state, rules, column, chooser))
+        if node[option, EVENTS]:
+            chance += mix[BY_DEGREE] * node[option, DEGREE] / (2 * state.totals[EDGES])
+            chance += mix[RECENT] * _lag_chance(now - node[option, LAST], now) / 2
     if edge < 0:
         return chance + mix[WALK] * walks / max(node[chooser, DEGREE], 1)
-    pair, events = state.edge[edge], node[chooser, EVENTS]
-    lag = events - pair[OWN_PLACE + (chooser > option)]
+    pair, events = state.edge[edge], _wide(node[chooser, EVENTS])
     chance += mix[PARTNER] / node[chooser, DEGREE]
     chance += mix[BY_WEIGHT] * (pair[SENT] + pair[SENT + 1] * state.directed) / events
-    return chance + mix[LATELY] * np.log1p(1 / lag) / np.log(events + 1.0)
+    return chance + mix[LATELY] * _lag_chance(events - pair[OWN_PLACE + (chooser > option)], events)
+
+
+@lean_kernel
+def _pick(
+    state: State, rules: Rules, sheet: Sheet, chooser: int, sampled: bool, marked: bool
+) -> tuple[int, int]:
+    # Adds options to the chosen one in `picked`. Returns how many it has, and the draws made.
+    picked, node, on_offer = sheet.picked, state.node, _present(state, rules, rules.offer)
+    stream, tries, listed = _mixed(_mixed(rules.seed) + np.uint64(sheet.used[TURN])), 0, 1
+    while True:
+        # Candidates come in rounds, so that their records can be fetched together.
+        begin, end = listed, listed + 3 * (rules.draws + 1 - listed) // 2
+        if not sampled:
+            end = 1 + (on_offer if rules.strangers else node[chooser, DEGREE])
+        for each in range(begin, end):
+            draw = picked[each]
+            if sampled:
+                own_stream = _mixed(stream + np.uint64(tries + each - begin))
+                _propose(state, rules, chooser, on_offer, own_stream, draw)
+            elif rules.strangers:
+                draw[0], draw[1], draw[2] = rules.offer[each - 1], -1, ANY
+            else:
+                place = node[chooser, PARTNERS_AT] + each - 1
+                draw[0], draw[1], draw[2] = state.partner[place], state.partner_edge[place], PARTNER
+            prefetch(node, node.shape[1] * draw[0])
+            prefetch(state.edge, state.edge.shape[1] * draw[1])
+            prefetch(state.mark, draw[0])
+        for each in range(begin, end):
+            tries += 1
+            option, edge = _resolve(state, chooser, marked, picked[each])
+            repeated = option == picked[0, 0] and not sampled
+            if option >= 0 and not repeated and _is_option(state, rules, chooser, option, edge):
+                prefetch(node, node.shape[1] * option)
+                if edge < 0 and marked:
+                    prefetch(state.partner, node[option, PARTNERS_AT])
+                    prefetch(state.partner, node[option, PARTNERS_AT] + node[option, DEGREE] - 1)
+                picked[listed, 0], picked[listed, 1] = option, edge
+                listed += 1
+                if sampled and listed > rules.draws:
+                    return listed, tries
+        if not sampled or tries >= 16 * rules.draws:
+            return listed, tries
 
 
 @lean_kernel
@@ -545,54 +631,20 @@ def list_options(state: State, rules: Rules, sheet: Sheet) -> None:
     Draws are independent, and an option that is drawn with chance q counts as 1/q. Given the
     list, each of its items is then the chosen one with just the logit's chance (McFadden 1978).
     """
-    picked, used, node = sheet.picked, sheet.used, state.node
+    picked, used = sheet.picked, sheet.used
     while True:
         chooser, chosen, options = _next_choice(state, rules, sheet)
         if not options:
             return
         sampled, on_offer = 0 < rules.draws < options - 1, _present(state, rules, rules.offer)
-        degree, at = node[chooser, DEGREE], node[chooser, PARTNERS_AT]
         marked = (rules.strangers or rules.with_two_paths) and (
-            degree <= 64 * (rules.draws if sampled else options)
+            state.node[chooser, DEGREE] <= 64 * (rules.draws if sampled else options)
         )
         if marked:
             _flip_marks(state, chooser)
-        stream, tries, listed = _mixed(_mixed(rules.seed) + np.uint64(used[TURN])), 0, 1
         picked[0, 0], picked[0, 1] = chosen, _edge_of(state.table, chooser, chosen)
-        while True:
-            # Candidates come in rounds, so that their records can be fetched together.
-            begin, end = listed, rules.draws + 1
-            if not sampled:
-                end = 1 + (on_offer if rules.strangers else degree)
-            for each in range(begin, end):
-                if sampled:
-                    tries += 1
-                    picked[each, 0] = _propose(
-                        state, rules, chooser, on_offer, _mixed(stream + np.uint64(tries))
-                    )
-                elif rules.strangers:
-                    picked[each, 0] = rules.offer[each - 1]
-                else:
-                    picked[each, 0] = state.partner[at + each - 1]
-                prefetch(node, node.shape[1] * picked[each, 0])
-            for each in range(begin, end):
-                option = _wide(picked[each, 0])
-                if option < 0 or (option == chosen and not sampled):
-                    continue
-                if marked:
-                    edge = state.mark[option] - 1
-                elif sampled or rules.strangers:
-                    edge = _edge_of(state.table, chooser, option)
-                else:
-                    edge = state.partner_edge[at + each - 1]
-                if _is_option(state, rules, chooser, option, edge):
-                    prefetch(state.edge, state.edge.shape[1] * edge)
-                    prefetch(state.partner, node[option, PARTNERS_AT])
-                    picked[listed, 0], picked[listed, 1] = option, edge
-                    listed += 1
-            if not sampled or listed > rules.draws or tries >= 16 * rules.draws:
-                break
-        _chooser_facts(state, chooser, state.act[used[TURN] >> 1], sheet.fact)
+        listed, tries = _pick(state, rules, sheet, chooser, sampled, marked)
+        _chooser_facts(state, chooser, _wide(state.act[used[TURN] >> 1]), sheet.fact)
         for each in range(listed):
             option, edge = _wide(picked[each, 0]), _wide(picked[each, 1])
             walks = _describe(
@@ -601,6 +653,7 @@ def list_options(state: State, rules: Rules, sheet: Sheet) -> None:
             count = 1.0
             if sampled:  # On this scale, the sum estimates the whole denominator.
                 count /= (tries + 1) * _chance(state, rules, chooser, on_offer, option, edge, walks)
+            sheet.option[used[ROWS]] = option
             sheet.row[used[ENTRIES]], sheet.counts[used[ENTRIES]] = _add_row(rules, sheet), count
             used[ENTRIES] += 1
         if marked:

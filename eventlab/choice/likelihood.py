@@ -42,7 +42,8 @@ def likelihood(blocks: Sequence[Options], theta: np.ndarray) -> Likelihood:
     return Likelihood.total(parallel_map(lambda block: _of_block(block, theta), blocks))
 
 
-def _of_block(block: Options, theta: np.ndarray) -> Likelihood:
+def expectations(block: Options, theta: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    """The log-likelihood, each choice's mean x, and the times that each row is to be chosen."""
     checkpoint()
     x = block.x
     utility = x @ theta
@@ -51,12 +52,16 @@ def _of_block(block: Options, theta: np.ndarray) -> Likelihood:
     chance = np.empty(np.diff(block.starts).max())
     entries = block.starts, block.row, block.count
     log_totals = _expect(*entries, x, utility, np.exp(utility), chance, mean, expected)
+    return float(utility[block.chosen].sum() - log_totals), mean, expected
+
+
+def _of_block(block: Options, theta: np.ndarray) -> Likelihood:
+    x, (value, mean, expected) = block.x, expectations(block, theta)
     # A choice's information is its variance of x: the mean square, less the mean's square.
     information = -(mean.T @ mean)
     for start in range(0, len(x), _ROWS):
         rows = x[start : start + _ROWS]
         information += (rows.T * expected[start : start + _ROWS]) @ rows
-    value = float(utility[block.chosen].sum() - log_totals)
     return Likelihood(value, x[block.chosen] - mean, information)
 
 

@@ -1,7 +1,7 @@
 """Fitting a formula to a log's choices: exactly where that is quick, and in bounded memory."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from eventlab.choice.replay import Listing, Replay
 from eventlab.errors import Unsupported
 from eventlab.network.edges import number_edges
 from eventlab.runtime.progress import task
-from eventlab.text import counted
+from eventlab.runtime.threads import parallel_map
 
 #: A model needs this many choices.
 FEWEST_CHOICES = 30
@@ -24,7 +24,7 @@ FEWEST_CHOICES = 30
 #: where so many steps through the graph count as a byte.
 _HELD, _STEPS_PER_BYTE = 400e6, 4
 #: By default a choice has as many draws as can be held, within these bounds.
-_FEWEST_DRAWS, _MOST_DRAWS = 24, 400
+_FEWEST_DRAWS, _MOST_DRAWS = 16, 400
 #: Sampling may add this share to a variance: under 1.1² − 1, since it is itself an estimate.
 _ADDED_VARIANCE = 0.15
 
@@ -54,6 +54,8 @@ class Held(NamedTuple):
     blocks: list[Options]
     made: Made
     share: float
+    #: For each block, each row's node; or none, if options that are alike share a row.
+    nodes: list[np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,15 +82,16 @@ def fit_choices(replay: Replay, features: Features, draws: int | None = None) ->
     if that is quick; if not, draws are added until they add under a tenth to any error.
     """
     held, automatic = None, draws is None
+    if not (per_draw := _bytes_per_draw(replay)):
+        raise _too_few(0)
     if draws is None:
         try:
-            held, draws = _hold(replay, features, 0, 1.0, _HELD, quickly=True), 0
+            held, draws = hold(replay, features, 0, 1.0, _HELD, quickly=True), 0
         except _TooMuch:
-            affordable = _HELD / _bytes_per_draw(replay)
-            draws = int(np.clip(affordable, _FEWEST_DRAWS, _MOST_DRAWS))
+            draws = int(np.clip(_HELD / per_draw, _FEWEST_DRAWS, _MOST_DRAWS))
     start = None
     while True:
-        held = held or _hold_what_fits(replay, features, draws)
+        held = held or _hold_what_fits(replay, features, draws, per_draw)
         with task(f"Fitting {replay.choices} choices"):
             logit = fit_logit(held.blocks, start)
         added = _added_variance(held, logit, draws) if automatic and draws else 0
@@ -119,37 +122,46 @@ def _bytes_per_draw(replay: Replay) -> float:
     """About what one draw for every choice takes to hold."""
     log = replay.log
     edges = len(number_edges(log.source, log.target).first)
-    events = {"new": edges, "old": len(log) - edges, "all": len(log)}[replay.choices]
-    return max(events, 1) * (1 + replay.in_turn) * 8 * (1 + len(replay.facts))
+    events = {
+        "new": edges * (1 if log.group is None else 2),
+        "old": len(log) - edges,
+        "all": len(log),
+    }[replay.choices]
+    return events * (1 + replay.in_turn) * 8 * (1 + len(replay.facts))
 
 
-def _hold_what_fits(replay: Replay, features: Features, draws: int) -> Held:
-    share = min(1.0, 1.1 * _HELD / (draws * _bytes_per_draw(replay))) if draws else 1.0
+def _hold_what_fits(replay: Replay, features: Features, draws: int, per_draw: float) -> Held:
+    share = min(1.0, 1.1 * _HELD / (draws * per_draw)) if draws else 1.0
     while True:
         try:
-            return _hold(replay, features, draws, share, 2 * _HELD)
+            return hold(replay, features, draws, share, 2 * _HELD)
         except _TooMuch as excess:
             share /= 3 * excess.times
 
 
-def _hold(
+def hold(
     replay: Replay, features: Features, draws: int, share: float, most: float, quickly: bool = False
 ) -> Held:
     """Raises `_TooMuch` once it is plain that the blocks will take more than `most` bytes."""
-    blocks, made, size = [], [], 0.0
+    blocks, made, nodes, size = [], [], [], 0.0
     for listing in replay.blocks(draws, share):
         blocks.append(block := listing.options(features(listing.facts)))
         made.append(Made.of(listing))
+        nodes += [] if listing.option is None else [listing.option]
         size += block.x.nbytes + 8 * len(block.row) + quickly * listing.steps / _STEPS_PER_BYTE
         foreseen = size * len(replay.log) / (listing.event[-1] + 1)
         if size > most or (size > most / 8 and foreseen > 2 * most):
             raise _TooMuch(foreseen / most)
     choices = sum(map(len, blocks))
     if choices < FEWEST_CHOICES and share < 1:
-        return _hold(replay, features, draws, min(1.0, 30 * share), math.inf)
+        return hold(replay, features, draws, min(1.0, 30 * share), math.inf)
     if choices < FEWEST_CHOICES:
-        raise Unsupported(f"needs {counted(FEWEST_CHOICES, 'choice')}; has {choices}")
-    return Held(blocks, Made.joined(made), share)
+        raise _too_few(choices)
+    return Held(blocks, Made.joined(made), share, nodes)
+
+
+def _too_few(choices: int) -> Unsupported:
+    return Unsupported(f"needs {FEWEST_CHOICES} choices; has {choices}")
 
 
 def _added_variance(held: Held, logit: Logit, draws: int) -> float:
@@ -173,21 +185,25 @@ def _finish(replay: Replay, features: Features, draws: int, logit: Logit) -> tup
     A step's own error is about its square. So one is nearly always enough, and two are exact.
     """
 
-    def parts(theta: np.ndarray, made: list[Made]) -> Iterator[Likelihood]:
-        for listing in replay.blocks(draws):
+    def read(theta: np.ndarray, events: slice) -> list[tuple[Likelihood, Made]]:
+        parts = []
+        for listing in replay.blocks(draws, events=events):
             block = with_columns(listing.options(features(listing.facts)), logit.kept, logit.span)
             part = likelihood([block], theta)
-            made.append(Made.of(listing))
-            yield part._replace(scores=part.scores.astype(np.float32))
+            parts.append((part._replace(scores=part.scores.astype(np.float32)), Made.of(listing)))
+        return parts
 
-    theta = logit.theta
+    # Two threads at most, since each needs a history. Later choices have more options.
+    theta, middle = logit.theta, int(0.55 * len(replay.log))
     for _ in range(10):
-        made: list[Made] = []
-        whole = Likelihood.total(parts(theta, made))
+        early, late = parallel_map(partial(read, theta), [np.s_[:middle], np.s_[middle:]])
+        whole = Likelihood.total(part for part, _ in early + late)
+        made = Made.joined([each for _, each in early + late])
+        del early, late
         step = inverse(whole.information) @ whole.gradient
         change = np.max(np.abs(step) * logit.span)
         theta = theta + step / max(1, change / 3)
         if change < (0.5 if draws else 1e-3):
             break
     peak = whole._replace(value=whole.value + step @ whole.gradient / 2)
-    return replace(logit, theta=theta, at_peak=peak), Made.joined(made)
+    return replace(logit, theta=theta, at_peak=peak), made

@@ -27,6 +27,8 @@ class Listing(NamedTuple):
     row: np.ndarray
     counts: np.ndarray
     chosen: np.ndarray
+    #: Each row's node; None if options that are alike share a row.
+    option: np.ndarray | None
     #: For each choice: its event, who chose, who was chosen, and among how many.
     event: np.ndarray
     chooser: np.ndarray
@@ -75,8 +77,10 @@ class Replay:
         """Whether both ends of an event choose."""
         return not (self.log.directed or self.log.bipartite)
 
-    def blocks(self, draws: int = 0, share: float = 1.0) -> Iterator[Listing]:
-        """The choices of a random `share` of the acts, in order.
+    def blocks(
+        self, draws: int = 0, share: float = 1.0, events: slice = np.s_[:]
+    ) -> Iterator[Listing]:
+        """The choices of a random `share` of the acts among these `events`, in order.
 
         With `draws`, a choice with more options than that has the chosen one and so many draws.
         """
@@ -86,10 +90,11 @@ class Replay:
         tallied = rules.strangers and not draws and "partner_lag" not in self.facts
         history = History.before(log, common=counts and not tallied, kinds=self.kinds)
         nodes = len(rules.offered)
-        sheet = _sheet(len(rules.wanted), max(nodes, draws) + 2)
-        with task(f"Listing {self.choices} choices", len(log)) as progress:
+        start, stop, _ = events.indices(len(log))
+        sheet = _sheet(len(rules.wanted), max(nodes, 2 * draws) + 2, start, stop)
+        with task(f"Listing {self.choices} choices", stop) as progress:
             steps = 0
-            while sheet.used[TURN] < 2 * len(log):
+            while sheet.used[TURN] < 2 * stop:
                 history.make_room()
                 sheet.used[1:] = 0
                 if tallied:
@@ -100,7 +105,7 @@ class Replay:
                 steps += int(history.state.totals[STEPS]) - kernels.STEPS_PER_EVENT * advanced
                 progress.advance(advanced)
                 if sheet.used[kernels.CHOICES]:
-                    yield self._listing(rules, sheet, steps)
+                    yield self._listing(sheet, tallied, steps)
                     steps = 0
 
     def _rules(self, draws: int, share: float) -> Rules:
@@ -180,7 +185,7 @@ class Replay:
             near=np.zeros((nodes, 2), np.int32),
         )
 
-    def _listing(self, rules: Rules, sheet: Sheet, steps: int) -> Listing:
+    def _listing(self, sheet: Sheet, tallied: bool, steps: int) -> Listing:
         _, choices, entries, rows = sheet.used
         turn, chosen, stops, among = sheet.choice[:choices].T
         event, ends = turn >> 1, (self.log.source, self.log.target)
@@ -192,6 +197,7 @@ class Replay:
             row=sheet.row[:entries].copy(),
             counts=sheet.counts[:entries].copy(),
             chosen=chosen.astype(np.int32),
+            option=None if tallied else sheet.option[:rows].copy(),
             event=event.astype(np.int32),
             chooser=np.where(turn & 1, target, source),
             partner=np.where(turn & 1, source, target),
@@ -200,16 +206,18 @@ class Replay:
         )
 
 
-def _sheet(facts: int, longest: int) -> Sheet:
+def _sheet(facts: int, longest: int, start: int, stop: int) -> Sheet:
     """A sheet with room for one more choice of the `longest` kind, when it is all but full."""
     return Sheet(
-        used=np.zeros(4, np.int64),
+        used=np.array([2 * start, 0, 0, 0], np.int64),
         choice=np.empty((_ROWS, 4), np.int64),
         row=np.empty(_ENTRIES + longest, np.int32),
         counts=np.empty(_ENTRIES + longest, np.float32),
         facts=np.empty((_ROWS + longest, facts), np.int32),
+        option=np.empty(_ROWS + longest, np.int32),
+        stop=stop,
         most_entries=_ENTRIES,
         most_rows=_ROWS,
         fact=np.zeros(len(FACTS), np.int32),
-        picked=np.empty((longest, 2), np.int32),
+        picked=np.empty((longest, 4), np.int32),
     )

@@ -152,8 +152,9 @@ def _methods(result: Explanation, fitted: dict[str, ChoiceTable]) -> list[Block]
     ]
     bond = ", and by group" if log["grouped"] else ", and by pair" if in_turn else ""
     errors = (
-        f"Errors are clustered by chooser{bond}. Intervals and p take that error, or the model's "
-        "own where it is greater, and Student's t for the effective number of choosers. They are "
+        f"Errors are clustered by chooser{bond}. Intervals and p take the greatest of that error, "
+        "one clustered by option and the model's own, and Student's t for the effective number of "
+        "choosers. They are "
         "not adjusted for the number of effects. An effect's gain is the bits per choice that the "
         f"last {percent(1 - EARLY)} of the log loses without it, both models fitted on the rest."
     )

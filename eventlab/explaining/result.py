@@ -24,8 +24,8 @@ class Coefficient:
         model_error: From the Hessian. It holds only if the model is right.
         error: Clustered by chooser; None if there is only one.
         gain: The bits per choice that the last 30% of the log loses without this effect.
-        low, high, p: The 95% interval, and the two-sided p of no effect. They take the greater
-            of the two errors, and Student's t for the effective number of choosers.
+        low, high, p: The 95% interval, and the two-sided p of no effect. They take the greatest
+            of those errors and one clustered by option, and Student's t.
         shape: The free-form fit, as columns "x", "value", "error" and "chosen".
         wording: How to tell of the effect: its "summary", "change", "step", "axis" and "scale".
     """

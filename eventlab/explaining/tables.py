@@ -11,6 +11,7 @@ from eventlab.choice.model import bonds, fit_choices
 from eventlab.choice.replay import Choices
 from eventlab.errors import Unsupported
 from eventlab.explaining.gains import held_out_gains
+from eventlab.explaining.popularity import excess_variance
 from eventlab.explaining.result import ChoiceTable, Coefficient
 from eventlab.explaining.shapes import free_shape
 
@@ -40,18 +41,19 @@ def fit_table(
     weight = events / len(made.event)
     gains, bond = held_out_gains(fitted, len(replay.log)), bonds(replay, fitted.held.made)
     freedom, effects = max(effective_clusters(made.chooser) - 1, 1), {}
-    for column, value, variance, error in zip(
+    excess = excess_variance(fitted, replay, formula.x)
+    for column, value, variance, error, more in zip(
         logit.kept.tolist(),
         logit.theta.tolist(),
         np.diag(logit.covariance).tolist(),
         fitted.errors.tolist(),
+        excess.tolist(),
         strict=True,
     ):
         effect, model_error = formula.effects[column], math.sqrt(variance / weight)
+        widest = math.sqrt(max(error, model_error) ** 2 + more)
         known = math.isfinite(error)
-        low, high, p = (
-            _t_test(value, max(error, model_error), freedom) if known else (None, None, None)
-        )
+        low, high, p = _t_test(value, widest, freedom) if known else (None, None, None)
         effects[effect.name] = Coefficient(
             value,
             model_error,

@@ -101,6 +101,16 @@ def test_sentences_assert_an_absent_effect_about_one_time_in_twenty():
     assert said <= 0.08 * tried
 
 
+def test_a_few_popular_nodes_do_not_make_their_attributes_a_finding():
+    said = by_chooser_alone = 0
+    for seed in range(20):
+        log = planted(seed, {}, events=700, nodes=60, charm=1.0)
+        found = explain(log, "partner:age", choices="all")["all"].effects["partner:age"]
+        said += found.clear
+        by_chooser_alone += abs(found.value) > 2 * found.error
+    assert said <= 3 < 8 <= by_chooser_alone
+
+
 def test_sentences_are_ranked_and_give_the_ratio(result):
     table = result["new"]
     sentences = list(findings("new", table))

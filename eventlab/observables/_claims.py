@@ -29,6 +29,7 @@ def against_null(
     side: Side = "above",
     *,
     observed: float | None = None,
+    most: int = _LOOKS[-1],
 ) -> Claim:
     """Whether `statistic(network)` lies on that side of what a null model gives, at 5%.
 
@@ -43,6 +44,7 @@ def against_null(
             gives None or NaN, or raises `Unsupported`.
         side: Where the claim says that the log lies.
         observed: The log's own statistic, if it is known already.
+        most: The most replicas to draw, for a costly statistic.
 
     >>> import eventlab
     >>> pairs = eventlab.read({"source": [*range(20)] * 5, "target": [*range(20, 40)] * 5})
@@ -60,7 +62,7 @@ def against_null(
             raise Unsupported("its statistic is undefined for this log")
         drawn: list[float] = []
         with task(f"Testing against shuffled {null}") as progress:
-            for look in _LOOKS:
+            for look in [*(each for each in _LOOKS if each < most), max(most, _LOOKS[0])]:
                 while len(drawn) < look:
                     drawn.append(_value(statistic, replica(network, null, len(drawn))))
                     progress.advance()

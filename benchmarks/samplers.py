@@ -13,7 +13,7 @@ import numpy as np
 from harness import print_header, print_row
 
 import eventlab
-from eventlab.algorithms.infomap_package import infomap_partitions
+from eventlab.algorithms.multilevel import search_partition
 from eventlab.algorithms.partitions import score_partition
 from eventlab.algorithms.subgraph import choose_nodes
 
@@ -94,7 +94,8 @@ SAMPLERS = {"greedy growth (eventlab)": choose_nodes} | {
 
 def features(graph):
     graph = graph.with_nodes(graph.degree > 0)
-    best = min(score_partition(graph, each) for each in infomap_partitions(graph, [1, 2]))
+    found = (search_partition(graph, np.random.default_rng(seed)) for seed in range(2))
+    best = min(score_partition(graph, each) for each in found)
     return np.array([best.modularity, graph.clustering.mean(), graph.overlap.mean()])
 
 

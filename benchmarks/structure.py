@@ -1,4 +1,5 @@
-"""Tails against igraph and powerlaw, cores against cpnet, and paths against igraph.
+"""Tails against igraph and powerlaw, cores against cpnet, paths against igraph, and
+communities against infomap. All ratios are of CPU time.
 
     python benchmarks/structure.py [LOG ...]
 
@@ -14,25 +15,27 @@ import warnings
 from functools import partial
 
 import numpy as np
-from harness import EVENTLAB, best_seconds, print_header, print_row, run
+from harness import EVENTLAB, print_header, print_row, run
 
 import eventlab
 from eventlab import observables
 from eventlab.algorithms.cores import find_pairs, pair_qualities
+from eventlab.algorithms.multilevel import Search
+from eventlab.algorithms.partitions import score_partition
 from eventlab.estimators.power_law import fit_power_law, fits_worse, histogram
 from eventlab.runtime.threads import using_threads
 
 
 def timed(call):
-    began = time.perf_counter()
+    began = time.process_time()
     result = call()
-    return time.perf_counter() - began, result
+    return time.process_time() - began, result
 
 
 def race(work, rival, ours, theirs):
     """Both calls give a figure, to show that they did the same work."""
     ours()
-    seconds, (rival_seconds, rival_figure) = best_seconds(ours), timed(theirs)
+    seconds, (rival_seconds, rival_figure) = min(timed(ours)[0] for _ in range(3)), timed(theirs)
     figures = f"{ours():.4f}", f"{rival_figure:.4f}"
     print_row(work, rival, f"{rival_seconds / seconds:,.1f}x", *figures)
 
@@ -93,8 +96,26 @@ def paths(log):
     race(f"mean distance, {rival.vcount():,} nodes", "igraph", ours, rival.average_path_length)
 
 
+def communities(log):
+    import infomap
+
+    graph = eventlab.Network(log).graph
+    links = np.column_stack([graph.source, graph.target, graph.weight])
+
+    def ours():
+        search = Search(graph.with_edges(slice(None)))
+        found = (search.infomap(np.random.default_rng(trial)) for trial in range(10))
+        return min(score_partition(graph, each) for each in found).description_length
+
+    def theirs():
+        rival = infomap.Network().add_links(links)
+        return rival.run(two_level=True, seed=1, num_trials=10, num_threads=1).codelength
+
+    race(f"bits of 10 trials, {log.name}", "infomap", ours, theirs)
+
+
 def cpu_seconds(call):
-    """Of this process and of Infomap's workers."""
+    """Of this process and its children."""
     before = sum(os.times()[:4])
     call()
     return sum(os.times()[:4]) - before
@@ -119,6 +140,8 @@ def main(logs):
         tails()
         cores(log)
         paths(log.head(40_000))
+        for each in [log, *map(eventlab.read, logs)]:
+            communities(each)
         if logs:
             print_header("CPU time", "communities", "core_periphery", "tails", "paths", "the rest")
         for path in logs:

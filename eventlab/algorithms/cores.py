@@ -35,6 +35,10 @@ def find_pairs(
 
     A run switches labels from singleton cores, takes the two kinds of step that single moves
     cannot (`merges` rounds of joining pairs, then new roles), and switches labels again.
+
+    >>> path = Graph(3, np.int32([0, 1]), np.int32([1, 2]), np.ones(2, int))
+    >>> find_pairs(path, np.random.default_rng, runs=1, merges=1)[0].core.tolist()
+    [False, True, False]
     """
     lists = Lists.of(graph)
 

@@ -24,6 +24,11 @@ def count_distances(adjacency: Adjacency, batches: Sequence[np.ndarray]) -> np.n
     `seen` holds the sources within the present distance of a node, and `soon` those found within
     the next. A narrow front pushes its bits along its edges, word by word. Once it is wide, it is
     quicker for every node to pull them (Beamer, Asanović and Patterson 2012).
+
+    >>> from eventlab.network import Graph
+    >>> path = Graph(3, np.int32([0, 1]), np.int32([1, 2]), np.ones(2, int))
+    >>> count_distances(path.adjacency, [np.array([0, 1])]).tolist()
+    [[2, 3, 1]]
     """
     starts, neighbour, _ = adjacency
     nodes = len(starts) - 1

@@ -45,7 +45,12 @@ class Score(NamedTuple):
 
 
 def score_partition(graph: Graph, community: np.ndarray) -> Score:
-    """How good it is to give each node this community."""
+    """How good it is to give each node this community.
+
+    >>> apart = Graph(4, np.int32([0, 2]), np.int32([1, 3]), np.ones(2, int))
+    >>> score_partition(apart, np.array([0, 0, 1, 1])).modularity
+    0.5
+    """
 
     def bits(shares: np.ndarray) -> float:
         shares = shares[shares > 0]
@@ -66,6 +71,9 @@ def leaf_hosts(graph: Graph) -> np.ndarray:
 
     The map equation and modularity are both best with a leaf in its neighbour's community. So
     folding leaves in, which often halves a graph, leaves the optimum as it is.
+
+    >>> leaf_hosts(Graph(3, np.int32([0, 1]), np.int32([1, 2]), np.ones(2, int))).tolist()
+    [1, 1, 1]
     """
     host = np.arange(graph.nodes, dtype=np.int32)
     for leaf, other in ((graph.source, graph.target), (graph.target, graph.source)):

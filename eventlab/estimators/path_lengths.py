@@ -102,6 +102,9 @@ def giant_share_error(size: np.ndarray) -> float:
 
     χ is the mean size of the component of a node outside the largest. It grows without bound near
     the point where a giant appears. One stray node is allowed for, even if none was seen.
+
+    >>> round(giant_share_error(np.array([900] + [2] * 50)), 3)
+    0.019
     """
     nodes, largest = int(size.sum()), int(size.max())
     others, share = np.delete(size, size.argmax()).astype(float), largest / nodes

@@ -9,6 +9,7 @@ import numpy as np
 
 from eventlab.network.graph import Graph
 from eventlab.runtime.kernels import kernel, prefetch
+from eventlab.runtime.memory import aligned_rows
 from eventlab.runtime.progress import spans
 
 type Sum = tuple[float, np.ndarray]
@@ -16,39 +17,53 @@ type Sum = tuple[float, np.ndarray]
 
 def clustering_sums(graph: Graph) -> tuple[Sum, Sum, Sum, Sum]:
     """Σ c over nodes; the nodes that have an edge; closed two-step paths; and all such paths."""
-    degree, triangles = graph.degree, graph.triangles
-    rows = np.zeros((graph.nodes, 5))
-    rows[:, 0], rows[:, 1] = degree, triangles
+    degree, triangles, local = graph.degree, graph.triangles, graph.clustering
+    # A node's row has its degree less one and its triangles, and then the clustering and the paths
+    # that go with it. One cache miss serves them all.
+    rows, leaves = aligned_rows(graph.nodes, 4, np.float64), np.ones(graph.nodes, np.int32)
+    paths = degree * (degree - 1) >> 1
+    _fill_rows(degree, triangles, local, paths, rows)
     for start, stop in spans(graph.edges, "Leaving out nodes"):
-        part = slice(start, stop)
-        _lose_partner(graph.source[part], graph.target[part], graph.census.triangles[part], rows)
-    paths = degree * (degree - 1) / 2
+        ends = graph.source[start:stop], graph.target[start:stop]
+        _lose_partner(*ends, graph.census.triangles[start:stop], rows, leaves)
     return (
-        (graph.clustering.sum(), graph.clustering + rows[:, 2]),
-        (graph.nodes, 1 + rows[:, 3]),
+        (local.sum(), rows[:, 2]),
+        (graph.nodes, leaves),
         (triangles.sum(), 3 * triangles),
-        (paths.sum(), paths + rows[:, 4]),
+        (paths.sum(dtype=float), rows[:, 3]),
     )
 
 
 @kernel
-def _lose_partner(
-    source: np.ndarray, target: np.ndarray, common: np.ndarray, rows: np.ndarray
+def _fill_rows(
+    degree: np.ndarray,
+    triangles: np.ndarray,
+    local: np.ndarray,
+    paths: np.ndarray,
+    rows: np.ndarray,
 ) -> None:
-    # A node's row has its degree and triangles, and then what its partners lose with it: their
-    # clustering, their last edge, and their paths. One cache miss serves them all.
+    for node in range(len(degree)):
+        rows[node, 0], rows[node, 1] = degree[node] - 1, triangles[node]
+        rows[node, 2], rows[node, 3] = local[node], paths[node]
+
+
+@kernel
+def _lose_partner(
+    source: np.ndarray, target: np.ndarray, common: np.ndarray, rows: np.ndarray, leaves: np.ndarray
+) -> None:
     for edge in range(len(source)):
         ahead = np.uint64(min(edge + 16, len(source) - 1))
-        prefetch(rows, 5 * np.int64(source[ahead]) + 2)
-        prefetch(rows, 5 * np.int64(target[ahead]) + 2)
+        prefetch(rows, 4 * np.int64(source[ahead]))
+        prefetch(rows, 4 * np.int64(target[ahead]))
         one, other = np.uint32(source[edge]), np.uint32(target[edge])
         for gone, partner in ((one, other), (other, one)):
-            degree, closed = rows[partner, 0], rows[partner, 1]
-            before = closed / max(degree * (degree - 1), 1.0)
-            after = (closed - common[edge]) / max((degree - 1) * (degree - 2), 1.0)
-            rows[gone, 2] += 2 * (before - after)
-            rows[gone, 3] += degree == 1
-            rows[gone, 4] += degree - 1
+            left, closed = rows[partner, 0], rows[partner, 1]
+            before, after = max(left * (left + 1), 1.0), max(left * (left - 1), 1.0)
+            lost = closed * after - (closed - common[edge]) * before
+            rows[gone, 2] += 2 * lost / (before * after)
+            rows[gone, 3] += left
+            if not left:
+                leaves[gone] += 1
 
 
 def degree_sums(graph: Graph) -> tuple[Sum, Sum, Sum, Sum]:
@@ -90,7 +105,12 @@ def overlap_sum(graph: Graph, score: Callable[[np.ndarray, np.ndarray], np.ndarr
 
 
 def edge_sum(graph: Graph, per_edge: np.ndarray) -> Sum:
-    """A sum of values that belong to edges, and that do not change when other edges go."""
+    """A sum of values that belong to edges, and that do not change when other edges go.
+
+    >>> path = Graph(3, np.int32([0, 1]), np.int32([1, 2]), np.ones(2, int))
+    >>> edge_sum(path, np.array([1.0, 10.0]))[1].tolist()
+    [1.0, 11.0, 10.0]
+    """
     return per_edge.sum(), over_edges(graph, per_edge)
 
 
@@ -101,7 +121,12 @@ def over_edges(graph: Graph, per_edge: np.ndarray) -> np.ndarray:
 
 
 def over_partners(graph: Graph, per_node: np.ndarray) -> np.ndarray:
-    """For each node, the sum over its partners."""
+    """For each node, the sum over its partners.
+
+    >>> path = Graph(3, np.int32([0, 1]), np.int32([1, 2]), np.ones(2, int))
+    >>> over_partners(path, np.array([1.0, 10.0, 100.0])).tolist()
+    [10.0, 101.0, 10.0]
+    """
     rows = np.column_stack([per_node, np.zeros(graph.nodes)])
     for start, stop in spans(graph.edges, "Summing over partners"):
         _add_partners(graph.source[start:stop], graph.target[start:stop], rows)

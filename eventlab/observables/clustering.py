@@ -39,6 +39,11 @@ def clustering(network: Network) -> Measurement:
     """How often a node's partners know each other.
 
     The average counts a node of degree 1 as 0. Errors are a jackknife over nodes.
+
+    >>> import eventlab
+    >>> kite = {"source": [1, 2, 3, 3], "target": [2, 3, 1, 4]}
+    >>> eventlab.measure(kite, "clustering").estimate("clustering.transitivity").value
+    0.6
     """
     graph = network.graph
     local, nodes, closed, paths = clustering_sums(graph)

@@ -69,6 +69,11 @@ def communities(
     """Communities by two-level Infomap, and their weighted modularity.
 
     The best trial has the shortest description (Rosvall and Bergstrom 2008).
+
+    >>> import eventlab
+    >>> kite = {"source": [1, 2, 3, 3], "target": [2, 3, 1, 4]}
+    >>> eventlab.measure(kite, "communities").estimate("communities.count").value
+    1
     """
     chosen = network.derive(sample, nodes)
     graph, trials = chosen.graph, trials or enough_searches(chosen.graph, least=2)

@@ -96,6 +96,11 @@ def core_periphery(
 
     A pair is significant if it passes their (q, s) test, which any community does, and its
     periphery is also sparser within than its members' strengths make it.
+
+    >>> import eventlab
+    >>> star = {"source": [0] * 4, "target": [1, 2, 3, 4]}
+    >>> eventlab.measure(star, "core_periphery").estimate("core_periphery.core_share").value
+    0.2
     """
     chosen = network.derive(sample, nodes)
     graph, runs = chosen.graph, runs or enough_searches(chosen.graph, least=1)

@@ -86,6 +86,11 @@ def mixing(network: Network) -> Measurement:
 
     r is the Pearson correlation of the degrees at an edge's ends, each edge taken both ways.
     Each column of a node table gets its own r (Newman 2003). Errors are a jackknife over nodes.
+
+    >>> import eventlab
+    >>> kite = {"source": [1, 2, 3, 3], "target": [2, 3, 1, 4]}
+    >>> round(eventlab.measure(kite, "mixing").estimate("mixing.assortativity").value, 2)
+    -0.71
     """
     graph = network.graph
     history = _history(network)

@@ -71,6 +71,11 @@ def overlap(
 
     An edge with n common neighbours has overlap n / (k_i + k_j − 2 − n). Errors are a jackknife
     over nodes.
+
+    >>> import eventlab
+    >>> kite = {"source": [1, 2, 3, 3], "target": [2, 3, 1, 4]}
+    >>> eventlab.measure(kite, "overlap").estimate("overlap.mean").value
+    0.5
     """
     graph = network.graph
     sums = overlap_sum(graph, lambda _, overlap: overlap), (graph.edges, graph.degree)

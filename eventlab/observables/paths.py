@@ -61,6 +61,11 @@ def paths(
     """Shortest paths in the largest component, ignoring direction and weight.
 
     Errors are a jackknife over groups of nodes, with the error of sampling sources added.
+
+    >>> import eventlab
+    >>> kite = {"source": [1, 2, 3, 3], "target": [2, 3, 1, 4]}
+    >>> eventlab.measure(kite, "paths").estimate("paths.giant_share").value
+    1.0
     """
     component = components(network.graph)
     size = np.bincount(component)

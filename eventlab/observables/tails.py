@@ -82,6 +82,12 @@ def tails(
 
     p(x) ∝ x^(−α) from xmin on, after Clauset, Shalizi and Newman (2009). The degrees' α is the γ
     of Li et al. (2014), who call a network dense if it is at most 2.
+
+    >>> import eventlab
+    >>> log = eventlab.generate("attachment", nodes=3000)
+    >>> found = eventlab.measure(log, "tails", settings={"tails.replicas": 0})
+    >>> round(found.estimate("tails.degree_exponent").value)
+    3
     """
     parts = parallel_map(lambda quantity: _measure(network, quantity, replicas), _QUANTITIES)
     return Measurement(

@@ -97,6 +97,19 @@ def graph_errors(
     return np.sqrt(variance / (1 - kept / len(giant)))
 
 
+def crowding_errors(graph: Graph, counts: np.ndarray) -> np.ndarray:
+    """What no jackknife sees: in a log of fixed length, a hub's events are taken from the others.
+
+    A further event makes a new edge as often as edges have just one (Good and Turing). That moves
+    pairs between one step and two, which matters only in a dense graph.
+    """
+    events = graph.strength.std() * math.sqrt(graph.nodes)
+    more = events * np.mean(graph.weight == 1) / graph.weight.sum()
+    moved = np.append(counts, 0)
+    moved[:2] += np.array([-1, 1]) * min(more, 1) * counts[0]
+    return np.abs(mean_and_diameter(moved) - mean_and_diameter(counts))
+
+
 def giant_share_error(size: np.ndarray) -> float:
     """From the components' sizes: χ·√(g(1 − g)/N), as in a random graph.
 
@@ -110,4 +123,4 @@ def giant_share_error(size: np.ndarray) -> float:
     others, share = np.delete(size, size.argmax()).astype(float), largest / nodes
     mean_size = (np.sum(others**2) + 1) / (others.sum() + 1)
     error = mean_size * math.sqrt(share * (others.sum() + 1)) / nodes
-    return min(error, share / 2, (others.sum() + 1) / nodes)
+    return float(min(error, share / 2, (others.sum() + 1) / nodes))

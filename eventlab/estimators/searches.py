@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from eventlab.algorithms.partitions import Score
 from eventlab.estimators.errors import node_jackknife
 from eventlab.network import Graph
 from eventlab.network.leave_one_out import edge_sum
@@ -25,9 +26,15 @@ def best_of(values: Sequence[float], error: float) -> Estimate:
     return Estimate(values[0], math.hypot(error, np.std(values, ddof=1) if values[1:] else 0))
 
 
-def count_error(size: np.ndarray) -> float:
-    """Of the number of groups of these sizes, taken as a Poisson count; one is certain."""
-    return math.sqrt(len(size) - 1)
+def collapse_spread(divided: Score, undivided: Score, error: float) -> float:
+    """The sd of whether Infomap divides the graph at all, where modularity has that `error`.
+
+    A step between communities costs about two bits more than naming one of them.
+    """
+    spread = error * (2 + math.log2(divided.communities))
+    gap = abs(divided.description_length - undivided.description_length)
+    chance = math.erfc(gap / spread / math.sqrt(2)) / 2 if spread else 0
+    return math.sqrt(chance * (1 - chance))
 
 
 def quality_error(graph: Graph, group: np.ndarray, core: np.ndarray | None = None) -> float:

@@ -1,5 +1,6 @@
 """Groups of nodes among which a random walk lingers."""
 
+import math
 from dataclasses import replace
 from functools import partial
 from typing import Annotated
@@ -11,14 +12,14 @@ from eventlab.algorithms.multilevel import Search
 from eventlab.algorithms.partitions import components, number_by_size, score_partition
 from eventlab.algorithms.subgraph import SampleSize, sample
 from eventlab.estimators.densities import log_binned_density
-from eventlab.estimators.searches import best_of, count_error, enough_searches, quality_error
+from eventlab.estimators.searches import best_of, collapse_spread, enough_searches, quality_error
 from eventlab.network import Graph, Network
 from eventlab.network.dense import is_dense
 from eventlab.observables import observable
 from eventlab.observables._chance import account, beyond_chance, beyond_degrees, both
 from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
-from eventlab.results import Claim
+from eventlab.results.claim import LEVEL, Claim
 from eventlab.results.measurement import Estimate, Figure, Measurement, Series
 from eventlab.runtime.progress import task
 from eventlab.runtime.threads import parallel_map
@@ -83,20 +84,13 @@ def communities(
         found = infomap_partitions(graph, list(range(first, first + trials)))
     else:
         found = _trials(network, search, trials)
-    # A search that starts from single nodes can miss that no division beats the components.
-    undivided = components(graph)
-    baseline, *scores = parallel_map(partial(score_partition, graph), [undivided, *found])
-    ranked = sorted(min(each, baseline) for each in scores)
-    best = undivided if ranked[0] == baseline else found[scores.index(ranked[0])]
-    community = number_by_size(best)
+    community, estimates = _best(graph, found)
     size = np.bincount(community)
 
     claim, weighted = _test(network, graph, search, nodes)
     where = "the sample" if chosen.notes else "the nodes"
-    headline = (
-        f"{counted(len(size), 'community', 'communities')} with modularity "
-        f"{number(round(ranked[0].modularity, 12) + 0.0)}"
-    )
+    modularity = number(round(estimates["modularity"].value or 0, 12) + 0.0)
+    headline = f"{counted(len(size), 'community', 'communities')} with modularity {modularity}"
     findings = [headline, f"The largest holds {percent(size[0] / graph.nodes)} of {where}"]
     if claim.holds is not None:
         more = "more" if claim.holds else "not clearly more"
@@ -106,12 +100,7 @@ def communities(
             f"{number(claim.observed)}, {more} than {account(network, claim)}"
         )
     return Measurement(
-        {
-            "modularity": best_of(
-                [each.modularity for each in ranked], quality_error(graph, community)
-            ),
-            "count": best_of([each.communities for each in ranked], count_error(size)),
-        },
+        estimates,
         {"sizes": log_binned_density(*np.unique(size, return_counts=True))},
         findings,
         [_FIGURE],
@@ -129,6 +118,28 @@ def _trials(network: Network, search: Search, trials: int) -> list[np.ndarray]:
 
     with task("Finding communities", trials) as progress:
         return parallel_map(run, range(trials))
+
+
+def _best(graph: Graph, found: list[np.ndarray]) -> tuple[np.ndarray, dict[str, Estimate]]:
+    """The partition with the shortest description, and its estimates."""
+    # A search that starts from single nodes can miss that no division beats the components.
+    undivided = components(graph)
+    baseline, *scores = parallel_map(partial(score_partition, graph), [undivided, *found])
+    shortest, ranked = min(scores), sorted(min(each, baseline) for each in scores)
+    divided = found[scores.index(shortest)]
+    error = quality_error(graph, divided)
+    collapse = collapse_spread(shortest, baseline, error)
+
+    def estimate(part: str, error: float) -> Estimate:
+        jump = collapse * (getattr(shortest, part) - getattr(baseline, part))
+        return best_of([getattr(each, part) for each in ranked], math.hypot(error, jump))
+
+    if baseline <= shortest:
+        divided, error = undivided, quality_error(graph, undivided)
+    return number_by_size(divided), {
+        "modularity": estimate("modularity", error),
+        "count": estimate("communities", math.sqrt(ranked[0].communities)),
+    }
 
 
 def _test(network: Network, graph: Graph, search: Search, nodes: int) -> tuple[Claim, bool]:
@@ -159,7 +170,16 @@ def _test(network: Network, graph: Graph, search: Search, nodes: int) -> tuple[C
         return shape, False
     weighted = observe(graph, search)
     claim = beyond_chance(network, "targets", by_chance, weighted)
-    if claim.holds and not shape.holds:
+    if not claim.holds:
+        return claim, True
+    # Either of two tests may do, so each p is doubled.
+    if not _doubled(shape).holds:
         moved = partial(by_chance, rng=network.rng("moving weights"))
         shape = beyond_chance(network, "rewire", moved, weighted)
-    return both(claim, shape) if claim.holds else claim, True
+    return both(claim, _doubled(shape)), True
+
+
+def _doubled(claim: Claim) -> Claim:
+    if claim.p is None:
+        return claim
+    return replace(claim, holds=2 * claim.p <= LEVEL, p=min(1, 2 * claim.p))

@@ -14,7 +14,7 @@ from eventlab.algorithms.subgraph import SampleSize, sample
 from eventlab.estimators.densities import log_binned_density
 from eventlab.estimators.errors import standard_error
 from eventlab.estimators.periphery import sparse_periphery_p
-from eventlab.estimators.searches import best_of, count_error, enough_searches, quality_error
+from eventlab.estimators.searches import best_of, enough_searches, quality_error
 from eventlab.estimators.significance import Groups, adjusted_p, size_matched_p
 from eventlab.network import Graph, Network
 from eventlab.observables import observable
@@ -120,7 +120,7 @@ def core_periphery(
             [each.quality.sum() for each in found], quality_error(graph, pair, found[0].core)
         ),
         "core_share": Estimate.missing(f"needs a pair with {_LEAST_NODES} nodes"),
-        "pairs": best_of([len(np.unique(each.pair)) for each in found], count_error(size)),
+        "pairs": best_of([len(np.unique(each.pair)) for each in found], math.sqrt(len(size))),
         "significant_pairs": Estimate.missing(untested),
     }
     claim = Claim.undecided("rewire", f"it {untested}")

@@ -7,6 +7,7 @@ import numpy as np
 from eventlab.algorithms.partitions import components
 from eventlab.estimators.path_lengths import (
     count_in_batches,
+    crowding_errors,
     enough_sources,
     giant_share_error,
     graph_errors,
@@ -76,6 +77,7 @@ def paths(
     batches = count_in_batches(network.graph.adjacency, chosen, _LEAST_BATCHES)
     counts = batches.sum(axis=0)
     errors = sampling_errors(batches, len(chosen) / len(giant), network.rng("errors of paths"))
+    errors = np.hypot(errors, crowding_errors(network.graph, counts))
     if network.tests_claims:
         rng = network.rng("nodes left out of paths")
         errors = np.hypot(errors, graph_errors(network.graph, giant, count, rng))

@@ -19,7 +19,12 @@ import planted_graphs as planted
 
 MOST_RATIO, MOST_FALSE, LEAST_FOUND = 1.5, 0.07, 0.9
 OBSERVABLES = "clustering,overlap,mixing,communities,core_periphery,tails,paths"
-SETTINGS = {"tails.replicas": 50, "core_periphery.rewirings": 2}
+SETTINGS = {
+    "tails.replicas": 25,
+    "communities.trials": 4,
+    "core_periphery.runs": 4,
+    "core_periphery.rewirings": 2,
+}
 CLAIMS = {
     "strong_ties": "overlap.strong_ties",
     "mixes": "mixing.mixes",

@@ -8,7 +8,7 @@ import numpy as np
 from eventlab.algorithms.partitions import Score
 from eventlab.estimators.errors import node_jackknife
 from eventlab.network import Graph
-from eventlab.network.leave_one_out import edge_sum
+from eventlab.network.leave_one_out import Sum, edge_sum
 from eventlab.results.measurement import Estimate
 
 
@@ -38,17 +38,27 @@ def collapse_spread(divided: Score, undivided: Score, error: float) -> float:
 
 
 def quality_error(graph: Graph, group: np.ndarray, core: np.ndarray | None = None) -> float:
-    """A jackknife over nodes of modularity, or of the core–periphery Q, with the groups fixed.
+    """A jackknife over nodes of modularity, or of the core–periphery Q, with the groups fixed."""
+    same, weight = group[graph.source] == group[graph.target], graph.weight.astype(float)
 
-    To first order, an edge adds its weight if it counts, less the share of all strength with
-    which each of its ends could count.
-    """
-    share = graph.strength / graph.strength.sum()
-    counts = group[graph.source] == group[graph.target]
-    reach = np.bincount(group, share)[group]
+    def squares(members: np.ndarray) -> Sum:
+        """Σ V² over the groups' members. A group that loses d takes 2·V·d − d² from it; d² counts
+        only for a node's own group, where it can be large."""
+        strength = graph.strength * members
+        volume = np.bincount(group, strength)
+        reach, own = volume[group] * members, strength.astype(float)
+        lost = 2 * strength * reach
+        for gone, partner in ((graph.source, graph.target), (graph.target, graph.source)):
+            lost += 2 * np.bincount(gone, weight * reach[partner], graph.nodes)
+            own += np.bincount(gone, weight * (same & members[partner]), graph.nodes)
+        return np.sum(volume**2), lost - own**2
+
+    def quality(events: np.ndarray, counted: np.ndarray, *expected: np.ndarray) -> np.ndarray:
+        return counted / events - (expected[0] - sum(expected[1:])) / (2 * events) ** 2
+
+    expected, counts = [squares(np.ones(graph.nodes, bool))], same
     if core is not None:
-        counts &= core[graph.source] | core[graph.target]
-        reach = np.where(core, reach, np.bincount(group, share * core)[group])
-    adds = graph.weight * (counts - reach[graph.source] - reach[graph.target])
-    weights = graph.weight.sum(), graph.strength
-    return node_jackknife(np.divide, edge_sum(graph, adds), weights, graph=graph)
+        expected.append(squares(~core))
+        counts = same & (core[graph.source] | core[graph.target])
+    events, counted = (weight.sum(), graph.strength), edge_sum(graph, weight * counts)
+    return node_jackknife(quality, events, counted, *expected, graph=graph)

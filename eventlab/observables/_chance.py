@@ -74,8 +74,8 @@ def by_error(observed: Estimate, expected: float, side: Side) -> Claim:
 
 
 def both(claim: Claim, further: Claim) -> Claim:
-    """A claim that holds, put to a further test. The larger p is valid for the two together."""
-    return replace(claim, p=max(claim.p or 0, further.p or 0)) if further.holds else further
+    """A claim that holds, put to a further test. The weaker of the two is valid for them both."""
+    return claim if further.holds and (further.p or 0) <= (claim.p or 0) else further
 
 
 def side_of(claim: Claim) -> Side:

@@ -173,10 +173,11 @@ def _test(network: Network, graph: Graph, search: Search, nodes: int) -> tuple[C
     if not claim.holds:
         return claim, True
     # Either of two tests may do, so each p is doubled.
-    if not _doubled(shape).holds:
-        moved = partial(by_chance, rng=network.rng("moving weights"))
-        shape = beyond_chance(network, "rewire", moved, weighted)
-    return both(claim, _doubled(shape)), True
+    if (shape := _doubled(shape)).holds:
+        claim = both(claim, shape)
+        return claim, claim is not shape
+    moved = partial(by_chance, rng=network.rng("moving weights"))
+    return both(claim, _doubled(beyond_chance(network, "rewire", moved, weighted))), True
 
 
 def _doubled(claim: Claim) -> Claim:

@@ -151,7 +151,7 @@ def core_periphery(
         )
         findings.append(
             f"The search finds pairs in any graph. Against {counted(rewirings, 'rewired graph')}, "
-            f"{percent((p <= level).mean())} have p ≤ {level:g}, as plain communities would. With "
+            f"{percent((p <= level).mean())} have p ≤ {level:g}, which needs no core. With "
             "a sparse periphery required too, and allowing for the number of tests, "
             f"{percent(significant[pair].mean())} of nodes lie in significant pairs"
         )

@@ -9,7 +9,9 @@ from helpers import log_of, logs, random_log
 from hypothesis import given, settings
 
 from eventlab import Network, measure, observables
+from eventlab.algorithms.cores import find_pairs, pair_qualities
 from eventlab.estimators.assortativity import assortativity_by
+from eventlab.estimators.searches import quality_error
 from eventlab.network.leave_one_out import clustering_sums, degree_sums, overlap_sum
 
 
@@ -107,3 +109,19 @@ def test_errors_cover_the_spread_between_seeds(kind):
         )
     values, errors = np.transpose(found, (2, 0, 1))
     assert (values.std(axis=0, ddof=1) < 1.5 * errors.mean(axis=0)).all()
+
+
+@pytest.mark.parametrize("cores", [False, True])
+def test_the_error_of_a_quality_is_that_of_a_literal_jackknife(cores):
+    log = random_log(3, 400, 60)
+    graph = Network(log).graph
+    best = find_pairs(graph, np.random.default_rng, runs=1, merges=1)[0]
+    part = (2 * best.pair + (best.core | (not cores))).astype(np.int32)
+    left_out = [
+        pair_qualities(
+            graph.with_edges((graph.source != node) & (graph.target != node)), part
+        ).sum()
+        for node in range(graph.nodes)
+    ]
+    found = quality_error(graph, best.pair, best.core if cores else None)
+    assert found == pytest.approx(literal_error(without_each_node(log)[0], left_out), rel=0.2)

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
+from functools import lru_cache
 from itertools import batched, groupby
 from typing import Any, NamedTuple
 
@@ -35,6 +36,7 @@ class Paper(NamedTuple):
     columns: dict[str, str | None]
 
 
+@lru_cache(1 << 16)
 def author(name: str | None) -> str | None:
     r"""A name with plain spaces and composed accents, or None if it stands for nobody.
 

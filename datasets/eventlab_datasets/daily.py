@@ -15,11 +15,19 @@ def _is_daily(path: Path) -> bool:
     return any(_NAME.fullmatch(each.name) for each in (path.iterdir() if path.is_dir() else [path]))
 
 
-def _has_title(file: Path) -> bool:
-    """Whether a line of words stands above lines of numbers, where it would pass for two ids."""
+def _check_start(file: Path) -> None:
+    """Refuse a title, or the commas of a spreadsheet, since either would pass for ids."""
     lines = (line.strip() for line in first_text(file, 1 << 9).splitlines())
-    numbers = [line[:1].isdigit() for line in lines if line and line[:1] not in b"#%"]
-    return len(numbers) > 5 and not numbers[0] and all(numbers[3:])
+    rows = [line for line in lines if line and line[:1] not in b"#%"]
+    numbers = [row[:1].isdigit() for row in rows]
+    if len(rows) > 5 and not numbers[0] and all(numbers[3:]):
+        raise EventlabError(
+            f"{file.name} has words above its numbers. Remove them, or start the line with #."
+        )
+    if any(re.match(rb"\d+\s+\d+[,;]", row) for row in rows):
+        raise EventlabError(
+            f"{file.name} has a comma or a semicolon after its ids. Split its cells by spaces only."
+        )
 
 
 @reader(recognises=_is_daily)
@@ -31,8 +39,5 @@ def daily(path: Path) -> Iterator[TextFile]:
                 f"{file.name} has no date in its name. Move it, or give a quoted glob such as "
                 "'timed-net-*.dat'."
             )
-        if _has_title(file):
-            raise EventlabError(
-                f"{file.name} has words above its numbers. Remove them, or start the line with #."
-            )
+        _check_start(file)
         yield TextFile(file, ("source", "target"), time=date.fromisoformat(day[0]))

@@ -33,6 +33,8 @@ def test_a_day_with_another_separator_is_not_dropped(folder):
     path = folder({"timed-net-2008-01-01.dat": "1 2\n", "timed-net-2008-01-02.dat": "\n1,2\n"})
     with pytest.raises(EventlabError, match=r"02\.dat, line 2.*split by ','"):
         read(path)
+    with pytest.raises(EventlabError, match=r"02\.dat has a comma"):
+        read(folder({"timed-net-2008-01-02.dat": "1 2,\n"}))
 
 
 @pytest.mark.parametrize(
@@ -166,7 +168,7 @@ def test_konect_removals_are_no_contacts_but_bad_ratings_are(folder, times):
     assert pairs(read(folder({"out.a": "% asym signed\n" + rows}))) == ["12", "12", "23"]
 
 
-@pytest.mark.parametrize("undated", ["1 2\n", "1 2 1\n"])
+@pytest.mark.parametrize("undated", ["1 2\n", "1 2 1\n", "1 2 1 0\n"])
 def test_konect_times_that_start_late(folder, undated):
     rows = undated * 70_000 + "3 4 1 1200000009\n2 3 1 1200000008\n"
     log = read(folder({"out.a": "% asym positive\n" + rows}))

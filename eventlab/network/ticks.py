@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from eventlab.network.adjacency import Adjacency, list_neighbours
 from eventlab.network.temporal import Network
 from eventlab.runtime.memory import event_array
 from eventlab.runtime.progress import spans
@@ -33,3 +34,9 @@ def grid_of(network: Network) -> int | None:
         if step == 1 and gaps.dtype.kind != "f":
             break
     return step or None
+
+
+def events_by_edge(network: Network) -> Adjacency:
+    """Edge e's events are `edge[starts[e]:starts[e + 1]]`, in order."""
+    of_event = network.edges.of_event
+    return list_neighbours(of_event, of_event, network.edges.weight, both_ways=False)

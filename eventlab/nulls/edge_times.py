@@ -4,16 +4,15 @@ import numpy as np
 
 from eventlab.events import EventLog
 from eventlab.events.log import gather
-from eventlab.network import Adjacency, Network
-from eventlab.network.adjacency import list_neighbours
-from eventlab.network.ticks import grid_of, ticks_of
+from eventlab.network import Network
+from eventlab.network.ticks import events_by_edge, grid_of, ticks_of
 from eventlab.nulls.permutation import order_within_runs
 from eventlab.runtime.kernels import kernel
 from eventlab.runtime.progress import spans
 
 
 def shuffle_gaps(network: Network, rng: np.random.Generator) -> EventLog:
-    timelines, ticks = network.derive(_timelines), network.derive(ticks_of)
+    timelines, ticks = network.borrow(events_by_edge), network.derive(ticks_of)
     before = gather(ticks, timelines.edge)
     # Gap i leads up to event i. An edge's first event has none, and is a run of its own.
     has_gap = np.ones(len(before), bool)
@@ -44,7 +43,7 @@ def _add_gaps(
 
 
 def redraw_times(network: Network, rng: np.random.Generator) -> EventLog:
-    timelines, ticks = network.derive(_timelines), network.derive(ticks_of)
+    timelines, ticks = network.borrow(events_by_edge), network.derive(ticks_of)
     first, last = network.edges.first, timelines.edge[timelines.starts[1:] - 1]
     # New times keep to the clock's grid, or they would differ from the log's by that alone.
     step, after = network.derive(grid_of), np.empty_like(ticks)
@@ -58,12 +57,6 @@ def redraw_times(network: Network, rng: np.random.Generator) -> EventLog:
             after[start:stop] = low + ((high - low) * rng.random(len(edge))).astype(ticks.dtype)
     after[first], after[last] = ticks[first], ticks[last]
     return _at_ticks(network.log, after)
-
-
-def _timelines(network: Network) -> Adjacency:
-    """Edge e's events are `edge[starts[e]:starts[e + 1]]`, in order."""
-    of_event = network.edges.of_event
-    return list_neighbours(of_event, of_event, network.edges.weight, both_ways=False)
 
 
 def _at_ticks(log: EventLog, ticks: np.ndarray) -> EventLog:

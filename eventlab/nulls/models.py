@@ -22,8 +22,9 @@ from eventlab.runtime.progress import spans
 BYTES_PER_EVENT = 64
 
 #: What a null can keep: the numbers of events and nodes; each node's activity; the degrees, weights
-#: and reciprocity; the final weighted graph with its arcs; the times of each edge's events.
-type Aspect = Literal["size", "activity", "degrees", "graph", "edge times"]
+#: and reciprocity; the final weighted graph with its arcs; the times of each edge's events;
+#: who met whom at each time, whatever the order of ties.
+type Aspect = Literal["size", "activity", "degrees", "graph", "edge times", "meetings"]
 
 
 @dataclass(frozen=True)
@@ -197,7 +198,7 @@ NULLS = {
             _shuffle_ties,
             "Reorders the events, or whole groups, that have equal times.",
             "all that the log really says",
-            _GRAPH,
+            (*_GRAPH, "meetings"),
         ),
         Null(
             "times",

@@ -1,6 +1,7 @@
 """The one plotter of curves: a measurement, its null band, or several logs overlaid."""
 
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from matplotlib.colors import ListedColormap, LogNorm, Normalize, to_hex, to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from eventlab.events.clock import SECONDS
 from eventlab.report.canvas import (
     COLOURS,
     DASHES,
@@ -22,8 +24,9 @@ from eventlab.report.canvas import (
     short,
     tick_plainly,
 )
+from eventlab.report.named_axes import draw_grid, tick_dates, tick_names
 from eventlab.report.pieces import Legend
-from eventlab.report.traces import Trace
+from eventlab.report.points import Trace
 
 if TYPE_CHECKING:
     from eventlab.results.measurement import Figure
@@ -38,10 +41,33 @@ _SHADES = ListedColormap(colormaps["viridis"](np.linspace(0, 0.9, 64)))
 
 
 def draw_traces(axes: Axes, figure: Figure, traces: list[Trace], overlay: bool) -> Legend:
+    if figure.grid:
+        label_axes(axes, figure.x_label, figure.y_label)
+        draw_grid(axes, traces[0])
+        return {}
+    if traces[0].dated:
+        figure = replace(figure, x_scale="linear")
+    elif figure.x_scale == "linear" and figure.x_label.endswith(", in seconds"):
+        figure, traces = _in_longer_unit(figure, traces)
     label_axes(axes, figure.x_label, figure.y_label, figure.x_scale, figure.y_scale)
     tick_plainly(axes.xaxis, whole=all(np.all(np.nan_to_num(each.x) % 1 == 0) for each in traces))
     traces = _thinned(figure, traces)
-    return _draw_overlay(axes, traces) if overlay else _draw_one(axes, figure, traces)
+    legend = _draw_overlay(axes, traces) if overlay else _draw_one(axes, figure, traces)
+    if traces[0].dated:
+        tick_dates(axes)
+    elif figure.labels:
+        tick_names(axes, traces)
+    return legend
+
+
+def _in_longer_unit(figure: Figure, traces: list[Trace]) -> tuple[Figure, list[Trace]]:
+    """Nobody can read millions of seconds off a linear axis."""
+    longest = max(np.nanmax(each.x) for each in traces)
+    for unit, word in (("y", "years"), ("d", "days"), ("h", "hours")):
+        if longest > 3 * SECONDS[unit]:
+            figure = replace(figure, x_label=figure.x_label.removesuffix("seconds") + word)
+            return figure, [replace(each, x=each.x / SECONDS[unit]) for each in traces]
+    return figure, traces
 
 
 def _thinned(figure: Figure, traces: list[Trace]) -> list[Trace]:

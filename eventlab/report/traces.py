@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from eventlab.report.pieces import Legend, Panel
-from eventlab.report.tables import band_name
+from eventlab.report.points import Trace
+from eventlab.report.tables import band_name, listed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,59 +18,11 @@ if TYPE_CHECKING:
     from eventlab.results.measurement import Figure, Measurement, Series
 
 
-@dataclass(frozen=True)
-class Trace:
-    """The points of one series of one log. `y` is NaN wherever the axes cannot show a point."""
-
-    #: The log's place among those overlaid, which fixes its colour in every figure.
-    side: int
-    log: str
-    series: Series
-    x: np.ndarray
-    y: np.ndarray
-    #: Each point's value of the figure's `by` column.
-    shade: np.ndarray | None = None
-    #: The null model's lower and upper bounds, as two rows, and what to call them.
-    band: np.ndarray | None = None
-    null: str = ""
-    conserved: bool = False
-
-    def thinned(self, figure: Figure, most: int) -> Trace:
-        """At most `most` points: on the finest grid that allows it, one in each occupied cell."""
-        if len(self.x) <= most:
-            return self
-        seen = np.isfinite(self.y)
-        across = _position(self.x[seen], figure.x_scale)
-        up = _position(self.y[seen], figure.y_scale)
-        # Each stretch of a line keeps its own points, and the gap that ends it.
-        gaps = np.flatnonzero(seen[:-1] & ~seen[1:]) + 1
-        line = np.zeros(len(self.x), np.int64)
-        if self.series.style == "points":
-            gaps = gaps[:0]
-        elif self.shade is not None:
-            line = np.unique(self.shade, return_inverse=True)[1]
-        cells = 1024
-        while True:
-            cell = (line[seen] * 2048 + np.round(across * cells)) * 2048 + np.round(up * cells)
-            kept = np.flatnonzero(seen)[np.unique(cell, return_index=True)[1]]
-            if len(kept) <= most or cells <= 8:
-                break
-            cells = cells * 3 // 4
-        kept = np.union1d(kept, gaps)
-        arrays = {name: getattr(self, name) for name in ("x", "y", "shade", "band")}
-        return replace(self, **{key: a[..., kept] for key, a in arrays.items() if a is not None})
-
-
-def _position(values: np.ndarray, scale: str) -> np.ndarray:
-    values = np.log(values) if scale == "log" else values
-    return (values - values.min()) / (np.ptp(values) or 1)
-
-
 def curve_panels(sides: Mapping[str, Measurement | None], prefix: str = "") -> list[Panel]:
     """A panel for each figure that has points, overlaying the logs that are named in `sides`."""
     overlay = len(sides) > 1
-    figures: dict[str, list[Figure]] = {}
-    traces: dict[str, list[Trace]] = {}
+    # For each figure: the versions of it, with their traces, that can share one pair of axes.
+    shared: dict[str, dict[object, list[tuple[Figure, list[Trace]]]]] = {}
     present = [(side, log, each) for side, (log, each) in enumerate(sides.items()) if each]
     crowded = {
         figure.name
@@ -82,17 +35,33 @@ def curve_panels(sides: Mapping[str, Measurement | None], prefix: str = "") -> l
             for figure in _split(whole) if whole.name in crowded else [whole]:
                 found = [_trace(side, log, measurement, figure, each) for each in figure.series]
                 if drawn := [each for each in found if each]:
-                    figures.setdefault(figure.name, []).append(figure)
-                    traces.setdefault(figure.name, []).extend(drawn)
+                    axes = side if figure.grid else (_units(figure), drawn[0].dated)
+                    shared.setdefault(figure.name, {}).setdefault(axes, []).append((figure, drawn))
     panels = []
-    for name, versions in figures.items():
-        caption = _caption(versions)
-        conserved = {each.conserved for each in traces[name] if each.series.style != "fit"}
-        if conserved == {True} and not overlay:
-            caption += " The null model conserves this curve, so there is no band."
-        draw = partial(_draw, versions[0], traces[name], overlay)
-        panels.append(Panel(prefix + name, versions[0].title, caption, draw))
+    for name, groups in shared.items():
+        for number, versions in enumerate(groups.values(), 1):
+            figure, traces = versions[0][0], [each for _, drawn in versions for each in drawn]
+            title, caption = figure.title, _caption([each for each, _ in versions])
+            conserved = {each.conserved for each in traces if each.series.style != "fit"}
+            if conserved == {True} and not overlay:
+                caption += " The null model conserves this curve, so there is no band."
+            if figure.grid and traces[0].band is not None:
+                caption += (
+                    f" In brackets is the middle of the band of the {traces[0].null}: red cells "
+                    "lie above the band, and blue ones below."
+                )
+            if overlay and (figure.grid or len(groups) > 1):
+                title += f": {listed(dict.fromkeys(each.log for each in traces))}"
+                caption += "" if figure.grid else " Logs in unlike units of time are drawn apart."
+            suffix = f".{number}" if number > 1 else ""
+            draw = partial(_draw, figure, traces, overlay)
+            panels.append(Panel(prefix + name + suffix, title, caption, draw))
     return panels
+
+
+def _units(figure: Figure) -> tuple[str, str]:
+    """The units that the labels name, as in "gap, in seconds" and "events per day"."""
+    return figure.x_label.partition(", in ")[2], figure.y_label.partition(" per ")[2]
 
 
 def _split(figure: Figure) -> list[Figure]:
@@ -128,16 +97,17 @@ def _trace(
     columns = measurement.columns.get(curve, {})
     if series.y not in columns:
         return None
-    x = _showable(columns[figure.x], figure.x_scale)
+    dated = np.asarray(columns[figure.x]).dtype.kind == "M"
+    x = _showable(columns[figure.x], "linear" if dated else figure.x_scale)
     y = np.where(np.isnan(x), np.nan, _showable(columns[series.y], figure.y_scale))
     if series.style == "fit" and curve != figure.curve:
-        y = np.where(
-            _spanning(x, measurement.columns.get(figure.curve, {}).get(figure.x, x)), y, np.nan
-        )
+        points = measurement.columns.get(figure.curve, {}).get(figure.x, x)
+        y = np.where(_spanning(x, _showable(points, "linear")), y, np.nan)
     if np.isfinite(y).sum() < (2 if series.style == "fit" else 1):
         return None
     shade = np.asarray(columns[figure.by]) if figure.by and figure.by in columns else None
-    trace = Trace(side, log, series, x, y, shade)
+    names = np.asarray(columns[figure.labels]) if figure.labels else None
+    trace = Trace(side, log, series, x, y, shade, dated=dated, names=names)
     null = measurement.null
     bounds = null.columns.get(curve, {}) if null else {}
     if null and series.style != "fit" and f"{series.y}_low" in bounds:
@@ -157,5 +127,8 @@ def _spanning(x: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def _showable(column: object, scale: str) -> np.ndarray:
-    values = np.asarray(column, float)
+    values = np.asarray(column)
+    if values.dtype.kind == "M":
+        values = (values.astype("M8[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+    values = values.astype(float, copy=False)
     return np.where(np.isfinite(values) & ((values > 0) | (scale != "log")), values, np.nan)

@@ -36,7 +36,11 @@ def measure(
     ] = None,
     null: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Add a null model's band: ties, times, targets, rewire."),
+        typer.Option(metavar="NAME", help="Add a null model's band; see `eventlab list nulls`."),
+    ] = None,
+    within: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="With targets, swap within this column of --nodes."),
     ] = None,
     replicas: Annotated[str, typer.Option(metavar="N", help="Shuffled logs in the band.")] = str(
         NULL_REPLICAS
@@ -69,8 +73,13 @@ def measure(
     if null is not None:
         from eventlab import nulls
 
-        nulls.find(null)
-    choice |= {"by": by, "null": null, "replicas": parse_count("--replicas", replicas, at_least=2)}
+        nulls.find(null, within)
+    choice |= {
+        "by": by,
+        "null": null,
+        "within": within,
+        "replicas": parse_count("--replicas", replicas, at_least=2),
+    }
 
     with using_threads(threads):
         with showing_progress():

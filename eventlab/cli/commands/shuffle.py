@@ -18,7 +18,11 @@ def register(app: typer.Typer) -> None:
 def shuffle(
     log: Log,
     *,
-    null: Annotated[str, typer.Option(metavar="NAME", help="ties, times, targets or rewire.")],
+    null: Annotated[str, typer.Option(metavar="NAME", help="See `eventlab list nulls`.")],
+    within: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="With targets, swap within this column of --nodes."),
+    ] = None,
     output: Annotated[
         str, typer.Option("--output", "-o", metavar="FILE", help=".csv, .csv.gz, .parquet or '-'.")
     ],
@@ -31,11 +35,11 @@ def shuffle(
     from eventlab.runtime.threads import using_threads
     from eventlab.writing.logs import check_destination, write
 
-    model = nulls.find(null)
+    model = nulls.find(null, within)
     check_destination(output, [log])
     with using_threads(threads), showing_progress():
         events = read(log, seed=seed, **reading)
-        losses = write(nulls.shuffle(events, null, seed=seed), output)
+        losses = write(nulls.shuffle(events, null, within=within, seed=seed), output)
     say(*events.origin.remarks, *losses)
     say(f"The null {model.name!r} conserves {model.conserves}.")
     if output != "-":

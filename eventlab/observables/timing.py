@@ -1,0 +1,193 @@
+"""When nodes act and edges are used: bursts, replies, contacts, and the rhythm of days."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+
+from eventlab.errors import Unsupported
+from eventlab.estimators.densities import log_binned_density
+from eventlab.estimators.errors import node_jackknife
+from eventlab.events.durations import unit_in_words
+from eventlab.network import Network
+from eventlab.network.gaps import POWER_OF_ONE, Gaps, contact_lengths, edge_gaps, node_gaps
+from eventlab.network.ticks import grid_of
+from eventlab.observables import against_null, observable
+from eventlab.observables._clock import clock_notes, part_notes, tested_part
+from eventlab.observables._rhythms import rhythms
+from eventlab.parameters import Parameter
+from eventlab.results import Claim
+from eventlab.results.measurement import Columns, Estimate, Figure, Measurement, Series
+from eventlab.text import number
+
+_GOH = (
+    "K.-I. Goh and A.-L. Barabási (2008). Burstiness and memory in complex systems. "
+    "Europhysics Letters 81, 48002."
+)
+_SHINOMOTO = (
+    "S. Shinomoto, K. Shima and J. Tanji (2003). Differences in spiking patterns among cortical "
+    "neurons. Neural Computation 15, 2823."
+)
+#: A grid is a sensor's if its step is at most these seconds, and is this share of edges' gaps.
+_SENSOR_STEP, _SENSOR_SHARE = 900, 0.25
+
+#: For each curve of lengths: its title, what is measured, and how to read it.
+_LENGTHS = {
+    "node_gaps": (
+        "Gaps between a node's events",
+        "gap",
+        "The gaps of all nodes together. A broad tail comes from bursts, but also from nodes that "
+        "differ in pace.",
+    ),
+    "edge_gaps": (
+        "Gaps between an edge's events",
+        "gap",
+        "The gaps of all edges together, in either direction.",
+    ),
+    "replies": (
+        "Time to a reply",
+        "time to a reply",
+        "From an event to the next on its edge, where that runs the other way. Events that are "
+        "never answered do not count.",
+    ),
+    "contacts": (
+        "Durations of contacts",
+        "duration",
+        "A contact lasts for as long as a pair is seen at every step of the sensor's clock.",
+    ),
+}
+
+
+@observable(
+    position=160,
+    cites=[_GOH, _SHINOMOTO],
+    rests_on={"*": "meetings"},
+    estimates={
+        "node_burstiness": "B: (sd − mean)/(sd + mean) of a node's gaps; 0 if random",
+        "node_local_variation": "Lv: how unlike a node's successive gaps are; 1 if random",
+        "edge_burstiness": "B of an edge's gaps",
+        "edge_local_variation": "Lv of an edge's gaps",
+    },
+    claims={
+        "uneven": "a node's gaps vary more than shuffled times make them",
+        "bursty": "a node's gaps are uneven, also from one to the next",
+    },
+)
+def timing(
+    network: Network,
+    *,
+    least_gaps: Annotated[int, Parameter("Gaps that a node or an edge needs.", at_least=2)] = 10,
+) -> Measurement:
+    """How unevenly nodes act, and edges are used, on the clock.
+
+    Gaps lie between distinct times. A pace that drifts raises burstiness, but hardly moves the
+    local variation, which compares each gap only with the next.
+    """
+    log, edges = network.log, network.edges
+    nodes, pairs = network.borrow(node_gaps, least_gaps), edge_gaps(network, least_gaps)
+    result = Measurement({}, notes=clock_notes(log))
+    for kind, gaps, owners in (
+        ("node", nodes, [nodes.which]),
+        ("edge", pairs, [edges.source[pairs.which], edges.target[pairs.which]]),
+    ):
+        lacking = Estimate.missing(f"needs {least_gaps} gaps of one {kind}")
+        for name in ("burstiness", "local_variation"):
+            values = getattr(gaps, name)
+            result.estimates[f"{kind}_{name}"] = _mean(values, owners) if len(values) else lacking
+    for name in ("burstiness", "local_variation"):
+        column = np.full(log.nodes, np.nan)
+        column[nodes.which] = getattr(nodes, name)
+        result.per_node = {**result.per_node, f"clock_{name}": column}
+
+    lengths = {"node_gaps": nodes.lengths, "edge_gaps": pairs.lengths}
+    if log.directed:
+        lengths["replies"] = pairs.replies
+    if _is_sensed(network, pairs):
+        lengths["contacts"] = contact_lengths(network)
+    figures = []
+    for name, counts in lengths.items():
+        if counts.any():
+            result.columns[name] = _density(network, counts)
+            title, what, caption = _LENGTHS[name]
+            labels = f"{what}, in {unit_in_words(log.clock)}", "probability density"
+            figures.append(Figure(name, title, name, "x", (Series("density"),), *labels, caption))
+    for figure, columns in rhythms(network):
+        figures.append(figure)
+        result.columns[figure.curve] = columns
+    result.figures = figures
+    result.claims = _claims(network, least_gaps)
+    result.findings = _findings(result, "" if log.time is not None else ", counting events")
+    result.notes += part_notes(network)
+    return result
+
+
+def _mean(values: np.ndarray, owners: list[np.ndarray]) -> Estimate:
+    """The error leaves out each node in turn, with all that it owns."""
+    owner, shares = np.concatenate(owners), np.tile(values, len(owners))
+    counts = np.bincount(owner)
+    sums, counts = np.bincount(owner, shares)[counts > 0], counts[counts > 0]
+    error = node_jackknife(np.divide, (values.sum(), sums), (len(values), counts))
+    return Estimate(values.mean(), error if len(values) > 1 else None)
+
+
+def _is_sensed(network: Network, edges: Gaps) -> bool:
+    log, step = network.log, network.derive(grid_of)
+    if log.time is None or log.group is not None or step is None:
+        return False
+    often = edges.lengths[POWER_OF_ONE] > _SENSOR_SHARE * edges.lengths.sum()
+    return bool(often) and step * (log.clock.seconds or 0) <= _SENSOR_STEP
+
+
+def _density(network: Network, counts: np.ndarray) -> Columns:
+    step, used = network.derive(grid_of), np.flatnonzero(counts)
+    low, counts = 2.0 ** (used - POWER_OF_ONE), counts[used]
+    if step:
+        curve = log_binned_density(low, counts, base=2)
+    else:
+        curve = {"x": low * math.sqrt(2), "density": counts / low / counts.sum(), "count": counts}
+    unit = network.log.clock.elapsed(np.array([step or 1]), since=0)
+    return curve | {"x": curve["x"] * unit, "density": curve["density"] / unit}
+
+
+def _claims(network: Network, least_gaps: int) -> dict[str, Claim]:
+    def test(name: str) -> Claim:
+        def statistic(each: Network) -> float:
+            values = getattr(each.borrow(node_gaps, least_gaps), name)
+            if not len(values):
+                raise Unsupported(f"needs {least_gaps} gaps of one node")
+            return float(values.mean())
+
+        return against_null(tested_part(network), "times", statistic)
+
+    uneven = test("burstiness")
+    if not uneven.holds:
+        return {"uneven": uneven, "bursty": uneven}
+    # Both must hold, so the weaker evidence is the claim's.
+    local = test("local_variation")
+    return {
+        "uneven": uneven,
+        "bursty": uneven if local.holds and (local.p or 0) < (uneven.p or 0) else local,
+    }
+
+
+def _findings(result: Measurement, clock: str) -> list[str]:
+    node, node_local, edge, edge_local = (each.value for each in result.estimates.values())
+    uneven, bursty = result.claims["uneven"].holds, result.claims["bursty"].holds
+    findings = []
+    if node is not None:
+        verdict = "the gaps between a node's events"
+        if bursty:
+            verdict = "nodes act in bursts, more than with shuffled times"
+        elif uneven:
+            verdict = "nodes act unevenly, but successive gaps are alike, as in runs or at a "
+            verdict += "changing pace"
+        elif uneven is not None:
+            verdict = "nodes act no more unevenly than with shuffled times"
+        numbers = f"burstiness {number(node)}, local variation {number(node_local)}"
+        findings.append(f"{verdict}: {numbers}{clock}")
+    if edge is not None:
+        findings.append(
+            f"the gaps between an edge's events have burstiness {number(edge)} and local "
+            f"variation {number(edge_local)}"
+        )
+    return findings

@@ -44,8 +44,8 @@ def count_stars(slices: Slices) -> tuple[list[int], np.ndarray]:
     for start, stop in spans(len(back), "Counting motifs", 1 << 16):
         part, counted = slice(start, stop), counted_from[start:stop] <= np.arange(start, stop)
         about[part, 0], about[part, 1] = source[part], np.where(counted, back[part], ~back[part])
-    rows = np.empty((min(nodes, sizes.max()) + 1, 10), np.int64)
-    row_of, inward = np.zeros(nodes, np.int32), np.empty(sizes.max(), np.uint8)
+    rows = np.empty((min(nodes, int(sizes.max())) + 1, 10), np.int64)
+    row_of, inward = np.zeros(nodes, np.int32), np.empty(sizes.max(), np.int8)
     counts, at_node = np.zeros((2, 32), np.int64), np.zeros(nodes)
     node = 0
     while node < nodes:
@@ -127,7 +127,7 @@ def _stars(
             prefetch(row_of, partner[soon])
             source, back = about[event[place], 0], about[event[place], 1]
             while event[oldest] < max(back, ~back):
-                row, d = np.uint32(row_of[partner[oldest]]), np.int64(inward[oldest - begin])
+                row, d = np.uint32(row_of[partner[oldest]]), inward[oldest - begin]
                 rows[row, d] -= 1
                 for e in range(2):
                     rows[row, 2 + 2 * d + e] -= rows[row, e]

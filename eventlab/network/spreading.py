@@ -1,7 +1,8 @@
 """Whom each node can reach along paths whose times strictly rise, by sets of bits."""
 
+from collections.abc import Callable
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numba
 import numpy as np
@@ -82,8 +83,7 @@ def spread(network: Network, sources: np.ndarray, cuts: np.ndarray) -> Spread:
     return Spread(np.concatenate(reaches), reached_by, pairs)
 
 
-@intrinsic
-def _merge(typing_context: Any, into: Any, row: Any, out_of: Any, other: Any) -> Any:
+def _merge_rows(typing_context: Any, into: Any, row: Any, out_of: Any, other: Any) -> Any:
     """`into[row] |= out_of[other]` as one vector, which numba does not make of so short a loop.
     It gives the number of bits that this set."""
 
@@ -109,6 +109,9 @@ def _merge(typing_context: Any, into: Any, row: Any, out_of: Any, other: Any) ->
         return call("vector.reduce.add", words.element, gained)
 
     return numba.int64(into, numba.int64, out_of, numba.int64), generate
+
+
+_merge = cast(Callable[[Any, Any, Any, Any], int], intrinsic(_merge_rows))
 
 
 @kernel

@@ -20,7 +20,7 @@ def tick_dates(axes: Axes) -> None:
 
 
 def tick_names(axes: Axes, traces: list[Trace]) -> None:
-    names = {}
+    names: dict[float, str] = {}
     for trace in traces:
         if trace.names is not None:
             names |= dict(zip(trace.x.tolist(), map(str, trace.names), strict=True))

@@ -1,5 +1,8 @@
 """What happened between successive cuts of a log, and what its graph was like at each."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from eventlab.network import Network
@@ -18,15 +21,13 @@ def period_columns(network: Network, cuts: np.ndarray) -> dict[str, np.ndarray]:
     # The graph needs a look only at the ends of the periods that changed it.
     sizes, size_of = np.unique(edges[1:], return_inverse=True)
     triangles = not network.log.bipartite
-    active, assortativity, shares, clustering = parallel_map(
-        lambda job: job(),
-        [
-            lambda: _active_nodes(network, cuts),
-            lambda: assortativity_at(graph, sizes),
-            lambda: closure_counts(network, cuts),
-            lambda: clustering_at(graph, sizes) if triangles else np.full(len(sizes), np.nan),
-        ],
-    )
+    jobs: list[Callable[[], Any]] = [
+        lambda: _active_nodes(network, cuts),
+        lambda: assortativity_at(graph, sizes),
+        lambda: closure_counts(network, cuts),
+        lambda: clustering_at(graph, sizes) if triangles else np.full(len(sizes), np.nan),
+    ]
+    active, assortativity, shares, clustering = parallel_map(lambda job: job(), jobs)
     with np.errstate(invalid="ignore"):
         return {
             "events": events,
@@ -60,7 +61,7 @@ def _active_nodes(network: Network, cuts: np.ndarray) -> np.ndarray:
     log = network.log
     active, seen_in = np.zeros(len(cuts) - 1, np.int64), np.full(log.nodes, -1, np.int32)
     for start, stop in spans(len(log), "Counting active nodes"):
-        period = np.searchsorted(cuts, start, "right") - 1
+        period = int(np.searchsorted(cuts, start, "right")) - 1
         _count_active(log.source, log.target, start, stop, cuts, period, seen_in, active)
     return active
 

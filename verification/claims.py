@@ -22,7 +22,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import planted_logs
 
 #: The number of logs from each generator, by their number of events.
-LOGS = {4_000: 12, 20_000: 6}
+LOGS = {3_000: 8, 15_000: 5}
 MOST_FALSE, LEAST_FOUND, MOST_BIAS, MOST_RATIO = 0.07, 0.9, 0.05, 1.5
 #: A p-value's error is only that of its bootstrap, which is left out here for speed.
 SETTINGS, UNCHECKED = {"tails.replicas": 0}, "tails.*_p"

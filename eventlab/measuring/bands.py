@@ -35,7 +35,7 @@ def band(
     columns: dict[str, Columns] = {}
     for figure in observed.figures:
         # A figure with a line for each class would be all bands; its classes differ, too.
-        if figure.by is None and not figure.grid and figure.curve in observed.columns:
+        if figure.by is None and figure.curve in observed.columns:
             found = _curve_band(figure, observed.columns[figure.curve], replicas)
             columns[figure.curve] = {**found, **columns.get(figure.curve, {})}
     return NullBand(null.name, len(replicas), estimates, columns, null.within)

@@ -19,7 +19,7 @@ from eventlab.network.motifs import pattern_of
 HOUR = 3600
 
 
-def cpu_seconds(call, rounds=2):
+def cpu_seconds(call, rounds):
     """The least of several timings, and what the call gave."""
     timings = []
     for _ in range(rounds):
@@ -83,20 +83,24 @@ def main():
     parser.add_argument("logs", nargs="*", metavar="LOG")
     parser.add_argument("--events", type=lambda text: int(float(text)), default=10**7)
     parser.add_argument("--shapes", default="urn,social,hub,dense,histories,groups")
+    parser.add_argument("--rounds", type=int, default=2)
     arguments = parser.parse_args()
     if arguments.logs:
         print_header("log", "Raphtory", "eventlab", "ratio", "same counts")
         for path in arguments.logs:
             against_raphtory(path.rpartition("/")[2], eventlab.read(path))
 
-    small = shaped("social", 10_000)
-    for job in jobs(small).values():
-        job()
+    for small in (shaped("dense", 10_000), shaped("social", 10_000)):
+        measure(small, "signature")
+        for job in jobs(small).values():
+            job()
     print_header("shape", "signature", *jobs(small), "motifs, window of the whole log")
     for name in filter(None, arguments.shapes.split(",")):
         log = shaped(name, arguments.events)
-        base, _ = cpu_seconds(lambda log=log: measure(log, "signature"))
-        cells = [f"{cpu_seconds(job)[0] / base:.1f}×" for job in jobs(log).values()]
+        base, _ = cpu_seconds(lambda log=log: measure(log, "signature"), arguments.rounds)
+        cells = [
+            f"{cpu_seconds(job, arguments.rounds)[0] / base:.1f}×" for job in jobs(log).values()
+        ]
         # With no window to thin them, a dense graph's triangles must all be visited.
         whole = "–"
         if name in ("urn", "social", "hub"):

@@ -127,7 +127,7 @@ def _mean(values: np.ndarray, owners: list[np.ndarray]) -> Estimate:
     counts = np.bincount(owner)
     sums, counts = np.bincount(owner, shares)[counts > 0], counts[counts > 0]
     error = node_jackknife(np.divide, (values.sum(), sums), (len(values), counts))
-    return Estimate(values.mean(), error if len(values) > 1 else None)
+    return Estimate(values.mean(), error)
 
 
 def _is_sensed(network: Network, edges: Gaps) -> bool:

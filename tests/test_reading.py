@@ -137,6 +137,9 @@ def test_enron_needs_no_options():
         "from,to,year,month,day,hour\n1,9,2021,2,3,14\n" + lines("{0},{1},2021,2,3,{n}", ROWS[:3]),
         "from,to,date,hour,minute\n1,9,2021-02-03,9,10\n"
         + lines("{0},{1},2021-02-03,9,{n}", ROWS[:3]),
+        json.dumps([dict(zip("ijt", row, strict=True)) for row in ROWS], indent=1),
+        "// Calls\n" + lines('{{"i": {0}, "j": {1}, "t": {2}}},'),
+        lines("{} {} {{'weight': 1.5, 'time': np.int64({})}}", ROWS[::-1]),
         lines('{{"user": {{"id": {0}}}, "mention": "{1}", "ts": {2}}}'),
     ],
 )
@@ -218,7 +221,7 @@ def test_an_odd_id_far_below_integers_is_its_own_node(text, small_blocks, monkey
         ("node1,node2\nAnn,Bo\n", "--source"),
         ('{"i": 1, "j": 2}\n\n{"i": 2, "j"\n', "line 3"),
         ('// Saved today\n{\n "i": 1,\n "j": 2\n}', "JSON Lines"),
-        ('[{"i": 1, "j": 2}]', "JSON Lines"),
+        ("[[1, 2]]", "JSON Lines"),
         ("i,j\n1,2\n".encode("utf-16"), "--encoding utf-16"),
         (b"PAR1 and no more", "damaged"),
         (b"PK\x03\x04 and no more", "damaged"),

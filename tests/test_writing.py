@@ -4,11 +4,11 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from helpers import log_of, logs
+from helpers import ROOT, log_of, logs
 from hypothesis import given, settings
 
 from eventlab import EventlabError, read, write
-from eventlab.events import Origin
+from eventlab.events import Clock, Origin
 from eventlab.writing import logs as writing
 
 IDS = ["007", "7", "NA", "=1+1", "#tag", "# tag", 'a "b", c', "two\nlines", "Zoë", "source"]
@@ -106,3 +106,62 @@ def test_convert(cli, tmp_path):
     for log, output in ((calls, calls), (tmp_path / "*.csv", calls), (calls, tmp_path / "a.txt")):
         assert cli("convert", log, "-o", output)[0] == 1
     assert calls.read_text().startswith("a;b")
+
+
+DATES = np.arange(9).astype("M8[h]").astype("M8[us]") + np.timedelta64(18_000, "D")
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {},
+        {"directed": False, "group": np.arange(9) // 2},
+        {"type": np.arange(9) % 2, "type_names": ("call", "sms")},
+        {"time": np.arange(9) + 1},
+        {"time": np.arange(9) + 2001},
+        {"time": np.arange(9) + 20210201},
+        {"time": np.arange(9), "clock": Clock("numbers", "min")},
+        {"time": np.arange(9) + 1612137600, "clock": Clock("epoch", "s", "Asia/Tokyo")},
+        *(
+            {"time": DATES, "clock": Clock("dates", "us", zone)}
+            for zone in (None, "UTC", "-03:30", "Europe/Rome")
+        ),
+    ],
+)
+def test_what_is_written_reads_back_the_same(tmp_path, name, fields):
+    log = chain(**fields)
+    write(log, tmp_path / name)
+    back = read(tmp_path / name)
+    assert back.to_polars().equals(log.to_polars())
+    assert (back.clock, back.directed) == (log.clock, log.directed)
+
+
+def test_two_modes_and_attributes_are_kept(tmp_path):
+    log = read({"user": [7, 8], "item": [7, 7]}, nodes={"id": [8, 9], "age": [30, 41]})
+    assert write(log, tmp_path / "a.parquet") == []
+    assert "attributes" in write(log, tmp_path / "a.csv")[0]
+    for name in ("a.csv", "a.parquet"):
+        back = read(tmp_path / name)
+        assert (back.bipartite, back.nodes) == (True, 3)
+    assert back.node_table.equals(log.node_table)
+
+
+def test_a_users_own_group_column_is_not_ours(tmp_path):
+    (tmp_path / "a.csv").write_text("time,source,target,group,type\n5,1,2,1,a\n5,2,3,1,b\n")
+    log = read(tmp_path / "a.csv")
+    assert (log.group, log.type) == (None, None)
+
+
+def test_format_2_opens():
+    log = read(ROOT / "tests/stored/log-2.parquet")
+    assert (log.bipartite, log.clock) == (True, Clock("dates", "us", "+05:30"))
+    assert log.attributes.rows() == [("Ann", 30), ("Dune", None), ("Bo", 41)]
+    assert log.time[0] == np.datetime64("2021-03-01T03:30")
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_an_id_cannot_drive_a_terminal(capsys, monkeypatch, terminal):
+    monkeypatch.setattr("sys.stdout.isatty", lambda: terminal)
+    write(read({"i": ["a\x1b[2J"], "j": ["b"]}), "-")
+    assert capsys.readouterr().out.endswith("1,a\\x1b[2J,b\n" if terminal else "1,a\x1b[2J,b\n")

@@ -1,5 +1,6 @@
 """The public calls. They import the pipeline late, so that importing them is cheap."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from eventlab.reading.account import describe
 from eventlab.reading.formats.text import ENCODING
 from eventlab.reading.options import Options, flag
+from eventlab.runtime.threads import thread_count
 
 if TYPE_CHECKING:
     from eventlab.events import EventLog
@@ -51,7 +53,12 @@ def _read(log: Any, options: Options) -> EventLog:
 
     with ExitStack() as cleanup:
         source = Input(log, options, cleanup)
-        made = assemble(Scan(source.tables, source.name, options))
+        size = sum(file.stat().st_size for file in source.files[:99] if file.exists())
+        if size > 1e7 and thread_count() > 1:
+            # Loading the compiler takes as long as parsing 100 MB, and can be done meanwhile.
+            cleanup.enter_context(ThreadPoolExecutor(1)).submit(EventLog.from_codes, [0], [1])
+        scan = Scan(source.tables, source.name, options)
+    made = assemble(scan)
     record = made.origin.record | ({"reader": source.reader.name} if source.reader else {})
     if len(source.files) > 1:
         record["files"] = len(source.files)

@@ -282,8 +282,12 @@ def _integers_are_plain(block: bytes, sep: int) -> bool:
     [True, False, False]
     """
     text = np.frombuffer(block, np.uint8)
-    low = np.flatnonzero((text[1:] <= _ZERO) & ((text[:-1] == sep) | (text[:-1] == _NEWLINE)))
-    starts = np.r_[0, low + 1][: len(text)]
+    found = [np.zeros(min(1, len(text)), np.int64)]
+    for at in range(0, len(text), 1 << 17):  # In pieces that stay in the processor's cache.
+        piece = text[at : at + (1 << 17) + 1]
+        after_mark = (piece[:-1] == sep) | (piece[:-1] == _NEWLINE)
+        found.append(at + 1 + np.flatnonzero(after_mark & (piece[1:] <= _ZERO)))
+    starts = np.concatenate(found)
     first, second = text[starts], text.take(starts + 1, mode="clip")
     plain = (first > _ZERO) | (first == sep) | (first == _NEWLINE)
     plain |= (first == _ZERO) & ((second < _ZERO) | (second > _NINE))

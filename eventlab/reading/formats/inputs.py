@@ -87,6 +87,8 @@ class Input:
             and top.lstrip()[:1] != b"["
         ):
             return [json_lines.json_table(path, top)]
+        if re.match(rb"\s*\[\s*\{", top) and (array := json_lines.json_array_table(path)):
+            return [array]
         if _DOCUMENT.match(top):
             raise EventlabError(
                 f"{path.name} is a document or a graph file, not a table of events. "

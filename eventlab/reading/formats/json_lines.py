@@ -1,4 +1,4 @@
-"""Lines of named fields: JSON Lines, and the edge lists of NetworkX.
+"""Rows of named fields: JSON Lines, JSON arrays, and the edge lists of NetworkX.
 
 A nested field is a column such as "user.id".
 """
@@ -13,9 +13,10 @@ from typing import Any
 import polars as pl
 
 from eventlab.errors import EventlabError
-from eventlab.reading.formats.memory import text_cells
+from eventlab.reading.formats.memory import frame_table, text_cells
+from eventlab.reading.formats.paths import naming
 from eventlab.reading.formats.records import objects_in
-from eventlab.reading.formats.text import count_bytes, text_blocks
+from eventlab.reading.formats.text import count_bytes, open_text, text_blocks
 from eventlab.reading.table import Batch, Table
 from eventlab.reading.values.ids import integers_if_all
 
@@ -42,10 +43,7 @@ def _lines_table(
 
 
 def json_table(path: Path, top: bytes) -> Table:
-    # Some records may nest a field, and others have a dot in its key.
-    ways: dict[str, list[Keys]] = {}
-    for keys in _leaves([record for _, record in objects_in(top, path, 1)]):
-        ways.setdefault(".".join(keys), []).append(keys)
+    ways = _ways([record for _, record in objects_in(top, path, 1)])
 
     def parse(block: bytes, line: int, needed: list[str]) -> Batch:
         if (frame := _scalars(block, {name: ways[name] for name in needed})) is not None:
@@ -56,6 +54,25 @@ def json_table(path: Path, top: bytes) -> Table:
         return Batch(pl.DataFrame(cells), places.__getitem__)
 
     return _lines_table(path, top, list(ways), parse)
+
+
+def json_array_table(path: Path) -> Table | None:
+    """A JSON array of objects, which is held in memory whole. None if it is something else."""
+    with naming(path), open_text(path) as text:
+        records = _VERBATIM.decode(text.read())
+    if not all(type(each) is dict for each in records):
+        return None
+    ways = _ways(records)
+    frame = pl.DataFrame({n: text_cells([_cell(each, ways[n]) for each in records]) for n in ways})
+    return frame_table(path.name, frame, list(ways))
+
+
+def _ways(records: list[dict[str, Any]]) -> dict[str, list[Keys]]:
+    """Each column's keys. Some records may nest a field, and others have a dot in its key."""
+    ways: dict[str, list[Keys]] = {}
+    for keys in _leaves(records):
+        ways.setdefault(".".join(keys), []).append(keys)
+    return ways
 
 
 def _leaves(records: list[dict[str, Any]]) -> Iterator[Keys]:

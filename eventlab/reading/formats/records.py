@@ -15,9 +15,9 @@ _USUAL = json.JSONDecoder()
 def objects_in(
     block: bytes, path: Path, line: int, decoder: json.JSONDecoder = _USUAL
 ) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The place and the object of each line that is not blank."""
+    """The place and the object of each line that is not blank or a comment."""
     for number, text in enumerate(block.decode().split("\n"), line):
-        if not text.strip():
+        if not (text := text.strip().removesuffix(",")) or text.startswith(("#", "//", "```")):
             continue
         try:
             record = decoder.decode(text)

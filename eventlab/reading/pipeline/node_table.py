@@ -12,8 +12,8 @@ from eventlab.events import EventLog, Origin
 from eventlab.reading.account import on_node_table
 from eventlab.reading.formats.inputs import Input
 from eventlab.reading.options import Options
-from eventlab.reading.table import EMPTY, Table, as_text, distinct_names, shown
-from eventlab.reading.values.ids import Ids
+from eventlab.reading.table import Table, as_text, distinct_names, shown
+from eventlab.reading.values.ids import GAPS, Ids, whole_floats
 from eventlab.reading.values.times import plain_numbers
 from eventlab.text import counted
 
@@ -77,8 +77,15 @@ def _tidied(frame: pl.DataFrame, ids: pl.Series, name: str) -> pl.DataFrame:
         return int(as_text(cells).unique().is_in(ids.implode()).sum())
 
     first, *others = frame.get_columns()
-    if others and first.name in ("1", "Unnamed: 0") and matches(others[0]) >= matches(first):
-        first, *others = others  # It is the index that pandas and R write.
+    # The ids may follow the index that pandas and R write, or stand anywhere else.
+    is_index = first.name in ("1", "Unnamed: 0") and len(others) > 1
+    keys = [each for each in others[:30] if not each.drop_nulls().is_duplicated().any()]
+    if (best := max(keys, key=matches, default=None)) is not None and matches(best):
+        if is_index and best is others[0] and matches(best) >= matches(first):
+            first, *others = others
+        elif not matches(first):
+            first, others = best, [each for each in frame if each.name != best.name]
+    others = [each for each in others if each.count() or not each.name.isdigit()]
     if frame.columns[:3] == ["id", "degree", "events"] and first.dtype == pl.String:
         first = first.str.strip_prefix("'")  # Our own tables guard ids against spreadsheets so.
     spellings = Ids(small=0)
@@ -86,7 +93,8 @@ def _tidied(frame: pl.DataFrame, ids: pl.Series, name: str) -> pl.DataFrame:
     if (meanings := spellings.meanings()) is not None:
         codes = meanings[codes]
     columns = [each.filter(codes >= 0) for each in others]
-    columns = [spellings.labels(codes[codes >= 0]).cast(pl.String), *map(_typed, columns)]
+    listed = spellings.labels(codes[codes >= 0]).cast(pl.String)
+    columns = [_spelled_as(ids, listed), *map(_typed, columns)]
     names = distinct_names(["id", *(each.name for each in others)])
     frame = pl.DataFrame(dict(zip(names, columns, strict=True))).unique(maintain_order=True)
     if len(twice := frame["id"].filter(frame["id"].is_duplicated())):
@@ -96,17 +104,26 @@ def _tidied(frame: pl.DataFrame, ids: pl.Series, name: str) -> pl.DataFrame:
     return frame
 
 
+def _spelled_as(ids: pl.Series, listed: pl.Series) -> pl.Series:
+    """Each listed id as the log has it, if they differ only in how an accent is encoded."""
+    foreign = ids.filter(ids.str.len_bytes() != ids.str.len_chars())
+    spellings = dict(zip(foreign.str.normalize("NFC"), foreign, strict=True))
+    found = listed.str.normalize("NFC").replace_strict(spellings, default=None, return_dtype=str)
+    return found.fill_null(listed)
+
+
 def _typed(cells: pl.Series) -> pl.Series:
     """Numbers, if all are. 007 is a code, and stays text."""
-    if cells.dtype != pl.String:
-        return cells.fill_nan(None) if cells.dtype.is_float() else cells
+    if cells.dtype != pl.String and not cells.dtype.is_float():
+        return cells
     text = as_text(cells)
-    filled = text.set(text.is_in(EMPTY).fill_null(False), None)
+    gaps = text.is_in(GAPS) | text.str.contains(r"^#[A-Z/0]+[!?]$")  # A spreadsheet's errors too.
+    filled = whole_floats(text.set(gaps.fill_null(False), None).str.normalize("NFKC"))
     if filled.str.contains(r"^(\+|0\d|\d{19})").any():
         return text
     for reading in ("decimal-point", "decimal-comma"):
         for dtype in (pl.Int64, pl.Float64):
             numbers = plain_numbers(filled, reading).cast(dtype, strict=False)
             if numbers.null_count() == filled.null_count() < len(filled):
-                return numbers.alias(cells.name)
+                return numbers
     return text

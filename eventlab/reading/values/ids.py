@@ -22,6 +22,9 @@ MISSING, EXCLUDED = -1, -2
 #: An integer id below this is its own code, and needs no hash table.
 SMALL = 1 << 24
 
+#: What stands for a missing value among numbers.
+GAPS = [*EMPTY, "n/a", "-", ".", "?"]
+
 _FLOAT = r"^(-?(?:0|[1-9]\d*))(?:\.0+|,00?)$"
 _SCIENTIFIC = r"^-?\d(?:[.,]\d+)?[eE]\+\d\d$"
 # Anchored, so that a long id of other text is passed over at its first letter.
@@ -144,7 +147,7 @@ class Ids:
         if len(floats) and not text.str.contains(_FRACTION).any():
             self.floats = len(floats)
             text = text.scatter(floats, whole_floats(text.gather(floats)))
-        if (gaps := text.is_in([*EMPTY, "n/a", "-", ".", "?"]).fill_null(False)).any():
+        if (gaps := text.is_in(GAPS).fill_null(False)).any():
             others = text.filter(~gaps).drop_nulls()
             numbers = int(others.str.contains(rf"^[-+]?[\d ]+$|{ADDRESS}").sum())
             if self._small or numbers > 0.8 * len(others):  # Among names, NA is a name.

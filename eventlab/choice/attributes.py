@@ -122,17 +122,19 @@ class Attributes:
         def unknown(source_kind: np.ndarray, target_kind: np.ndarray) -> np.ndarray:
             return known[source_kind] & ~known[target_kind]
 
+        # A table without a header has numbers for names.
+        label = f"value in column {column} of the node table" if column.isdigit() else f"“{column}”"
         forms: dict[str, tuple[Callable[..., np.ndarray], str]] = {
-            "same": (same, f"sharing the chooser's “{column}”"),
-            "difference": (difference, f"a gap in “{column}” that is wider by {step:,g}"),
+            "same": (same, f"sharing the chooser's {label}"),
+            "difference": (difference, f"a gap in {label} that is wider by {step:,g}"),
             "partner": (
                 lambda target_kind: number[target_kind],
-                f"a value of “{column}” that is higher by {step:,g}",
+                f"a rise of {step:,g} in their {label}",
             ),
-            "unknown": (unknown, f"having no known “{column}”"),
+            "unknown": (unknown, f"having no known {label}"),
             "unknown_partner": (
                 lambda target_kind: ~known[target_kind],
-                f"having no known “{column}”",
+                f"having no known {label}",
             ),
         }
         function, change = forms[form]

@@ -52,6 +52,7 @@ class History:
             between=zeros(0, 3),
             directed=directed,
             counts_triangles=common,
+            keeps_own=True,
         )
 
     @classmethod
@@ -71,11 +72,15 @@ class History:
         if log.group is not None:
             opens[1:] = log.group[1:] != log.group[:-1]
         source, target = (np.require(each, None, "W") for each in (log.source, log.target))
-        history.events = len(log)
+        history.events, room = len(log), 4 * len(log) + 4096
         history.state = history.state._replace(
             source=source.view(np.ndarray),
             target=target.view(np.ndarray),
             act=np.cumsum(opens, out=opens),
+            # Room that is never touched costs nothing, and spares the copies of growing.
+            partner=np.zeros(room, np.int32),
+            partner_edge=np.zeros(room, np.int32),
+            own=np.zeros(room, np.int32),
         )
         history.reserve(max(log.nodes, 0 if kinds is None else len(kinds)))
         if kinds is not None:
@@ -178,7 +183,7 @@ class History:
             ("own", OWN_USED),
         ):
             if (needed := int(count[used]) + moved) > len(pool := getattr(state, name)):
-                pools[name] = extended(pool[: count[used]], 2 * needed + 4096)
+                pools[name] = extended(pool[: count[used]], min(2 * needed + 4096, 2**31 - 1))
         self.state = state._replace(**pools)
 
 

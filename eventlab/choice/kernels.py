@@ -76,6 +76,7 @@ class State(NamedTuple):
     between: np.ndarray
     directed: bool
     counts_triangles: bool
+    keeps_own: bool
 
 
 class Rules(NamedTuple):
@@ -326,9 +327,11 @@ def advance(state: State, act: int) -> bool:
                 node[end, RECEIVERS] += edge[SENT + side] == 0
                 node[other, SENDERS] += edge[SENT + side] == 0
                 edge[SENT + side] += 1
-            at, count[OWN_USED] = _make_room(state.own, node[end, OWN_AT], events, count[OWN_USED])
-            state.own[at + events], edge[OWN_PLACE + side] = table[row, 2], events
-            node[end, OWN_AT], node[end, EVENTS] = at, events + 1
+            if state.keeps_own:
+                at, used = _make_room(state.own, node[end, OWN_AT], events, count[OWN_USED])
+                state.own[at + events], edge[OWN_PLACE + side] = table[row, 2], events
+                node[end, OWN_AT], count[OWN_USED] = at, used
+            node[end, EVENTS] += 1
             node[end, FIRST] = node[end, FIRST] if events else event
             node[end, LAST], node[end, LAST_ACT] = event, state.act[event]
             count[SEEN] = max(count[SEEN], end + 1)

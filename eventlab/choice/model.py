@@ -19,12 +19,14 @@ from eventlab.runtime.progress import task
 from eventlab.runtime.threads import parallel_map
 
 #: A model needs this many choices.
-FEWEST_CHOICES = 30
+FEWEST_CHOICES = 20
 #: The bytes of options that are held at once. An exact likelihood is quick if it fits in them,
 #: where so many steps through the graph count as a byte.
 _HELD, _STEPS_PER_BYTE = 400e6, 4
-#: By default a choice has as many draws as can be held, within these bounds.
-_FEWEST_DRAWS, _MOST_DRAWS = 16, 400
+#: By default, the draws for a choice begin within these bounds: the longer the log, the fewer.
+_FEWEST_DRAWS, _MOST_DRAWS = 16, 40
+#: They are never cut below the first of these, and not raised again beyond the second.
+_FLOOR, _CEILING = 10, 1000
 #: Sampling may add this share to a variance: under 1.1² − 1, since it is itself an estimate.
 _ADDED_VARIANCE = 0.15
 
@@ -88,19 +90,21 @@ def fit_choices(replay: Replay, features: Features, draws: int | None = None) ->
         try:
             held, draws = hold(replay, features, 0, 1.0, _HELD, quickly=True), 0
         except _TooMuch:
-            draws = int(np.clip(_HELD / per_draw, _FEWEST_DRAWS, _MOST_DRAWS))
+            draws = int(np.clip(_HELD / 2 / per_draw, _FEWEST_DRAWS, _MOST_DRAWS))
     start = None
     while True:
         held = held or _hold_what_fits(replay, features, draws, per_draw)
         with task(f"Fitting {replay.choices} choices"):
             logit = fit_logit(held.blocks, start)
         added = _added_variance(held, logit, draws) if automatic and draws else 0
-        if added <= _ADDED_VARIANCE or draws >= 4 * _MOST_DRAWS:
+        if added <= _ADDED_VARIANCE or draws >= _CEILING:
             break
         draws = math.ceil(draws * min(1.2 * added / _ADDED_VARIANCE, 8))
         held, start = None, logit.coefficients()
     made = held.made
     if held.share < 1 and len(logit.kept):
+        if automatic and draws:  # The sample has shown how few will do.
+            draws = min(draws, max(_FLOOR, math.ceil(draws * added / _ADDED_VARIANCE)))
         logit, made = _finish(replay, features, draws, logit)
     errors = clustered_errors(
         logit.at_peak.scores, logit.covariance, made.chooser, bonds(replay, made)
@@ -131,7 +135,8 @@ def _bytes_per_draw(replay: Replay) -> float:
 
 
 def _hold_what_fits(replay: Replay, features: Features, draws: int, per_draw: float) -> Held:
-    share = min(1.0, 1.1 * _HELD / (draws * per_draw)) if draws else 1.0
+    share = 1.1 * _HELD / (draws * per_draw) if draws else 1.0
+    share = 1.0 if share >= 1 else 0.6 * share
     while True:
         try:
             return hold(replay, features, draws, share, 2 * _HELD)
@@ -150,7 +155,7 @@ def hold(
         nodes += [] if listing.option is None else [listing.option]
         size += block.x.nbytes + 8 * len(block.row) + quickly * listing.steps / _STEPS_PER_BYTE
         foreseen = size * len(replay.log) / (listing.event[-1] + 1)
-        if size > most or (size > most / 8 and foreseen > 2 * most):
+        if size > most or (size > most / 8 and foreseen > 1.3 * most):
             raise _TooMuch(foreseen / most)
     choices = sum(map(len, blocks))
     if choices < FEWEST_CHOICES and share < 1:

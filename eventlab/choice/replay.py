@@ -88,9 +88,12 @@ class Replay:
         counts = rules.partners and rules.with_common and not rules.with_two_paths
         # Exact lags change at every event, so no running count can follow them.
         tallied = rules.strangers and not draws and "partner_lag" not in self.facts
-        history = History.before(log, common=counts and not tallied, kinds=self.kinds)
-        nodes = len(rules.offered)
         start, stop, _ = events.indices(len(log))
+        history = History.before(log.head(stop), common=counts and not tallied, kinds=self.kinds)
+        nodes = len(rules.offered)
+        history.reserve(nodes)
+        # Only draws among partners read a node's own events.
+        history.state = history.state._replace(keeps_own=bool(draws) and rules.partners)
         sheet = _sheet(len(rules.wanted), max(nodes, 2 * draws) + 2, start, stop)
         with task(f"Listing {self.choices} choices", stop) as progress:
             steps = 0

@@ -33,9 +33,8 @@ def panels(kind: str, table: ChoiceTable) -> list[Panel]:
         draw = partial(_draw_ratios, ranked)
         found.append(Panel(f"{kind}.ratios", f"{title}: the size of each effect", caption, draw))
     caption = (
-        "Points are fitted freely for ranges of values, against the most chosen range, with the "
-        "other effects held fixed; bars span two errors each way. Where they leave the line, "
-        "the coefficient is only an average."
+        "Points are fitted freely, against the most chosen range, with the other effects held "
+        "fixed. Bars span two errors each way."
     )
     return found + [
         Panel(
@@ -77,11 +76,12 @@ def _draw_ratios(effects: list[tuple[str, Coefficient]], axes: Axes) -> None:
 
 
 def shape_columns(each: Coefficient) -> dict[str, Any]:
-    """The shape, with its x in the figure's units, and the fitted line through its base."""
+    """The shape, with its x in the figure's units, and the fitted line through its centre."""
     assert each.shape
     x, chosen = np.array(each.shape["x"]), each.shape["chosen"]
     sign = {"linear": 0, "log": 1, "-log": -1}[each.wording["scale"]]
-    line = each.value * (x - x[np.argmax(chosen)])
+    line = each.value * x
+    line += np.average(each.shape["value"] - line, weights=chosen)
     return {"at": np.exp(sign * x) if sign else x, **each.shape, "line": line}
 
 

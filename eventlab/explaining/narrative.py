@@ -64,7 +64,10 @@ def _summary(result: Explanation) -> list[Block]:
 def _document(result: Explanation) -> Document:
     opening: list[Block] = []
     for kind, table in result.items():
-        opening.append(" ".join([_heading(kind, table), *findings(kind, table)]))
+        rows = [[f"{place}.", text] for place, text in enumerate(findings(kind, table), 1)]
+        opening.append(
+            Table([], rows, "ll", _heading(kind, table)) if rows else _heading(kind, table)
+        )
     fitted = {kind: table for kind, table in result.items() if table.effects}
     curves = {"coefficients": result.columns()} | {
         f"{kind}.{name}": figures.shape_columns(each)
@@ -86,15 +89,14 @@ def _document(result: Explanation) -> Document:
 def _section(kind: str, table: ChoiceTable) -> Section:
     assert table.log_likelihood is not None
     assert table.blind_log_likelihood is not None
-    header = ["effect", "coefficient", "p", "change", "ratio", "95% interval", "gain (bits)"]
+    header = ["effect", "coefficient", "p", "change", "odds ratio (95% interval)", "gain (bits)"]
     rows = [
         [
             name,
             _estimate(each),
             _p(each.p),
             each.wording["change"].rstrip(","),
-            times(each.ratio()),
-            interval(each),
+            f"{times(each.ratio())} ({interval(each)})",
             _bits(each.gain),
         ]
         for name, each in table.ranked()
@@ -117,7 +119,7 @@ def _section(kind: str, table: ChoiceTable) -> Section:
     notes = list(omissions(table))
     if table.share < 1:
         notes.append(f"Gains and shapes are from a random {percent(table.share)} of the log.")
-    blocks: list[Block] = [Table(header, rows, "lrrlrrr", caption), fit]
+    blocks: list[Block] = [Table(header, rows, "lrrlrr", caption), fit]
     return Section(TITLES[kind], blocks, figures.panels(kind, table), notes)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from helpers import log_of, random_log, shared, shared_json
+from helpers import ROOT, log_of, random_log, shared, shared_json
 from planted_choices import planted
 
 import eventlab
@@ -156,7 +156,6 @@ def test_a_shape_follows_a_bent_truth():
 
 def test_sampling_by_default_adds_under_a_tenth_to_any_error(mixed, result, monkeypatch):
     monkeypatch.setattr(model, "_HELD", 1e6)
-    monkeypatch.setattr(model, "_MOST_DRAWS", 40)
     monkeypatch.setattr(model, "_bytes_per_draw", lambda replay: 1e6 / 3)
     monkeypatch.setattr(model, "_FEWEST_DRAWS", 3)
     table = explain(mixed, choices="new")["new"]
@@ -293,8 +292,8 @@ def test_a_slip_gets_a_clear_error(mixed, arguments, message):
 
 
 def test_a_log_or_a_table_that_cannot_serve_gets_a_clear_error(mixed):
-    with pytest.raises(EventlabError, match="Too few choices: “new” needs 30 choices; has"):
-        explain(mixed.head(20))
+    with pytest.raises(EventlabError, match="Too few choices: “new” needs 20 choices; has"):
+        explain(mixed.head(15))
     with pytest.raises(EventlabError, match="needs a node table"):
         explain(replace(mixed, node_table=None), "same:team")
     with pytest.raises(EventlabError, match=r"--nodes lists only \d+ of the log's 150 nodes"):
@@ -313,7 +312,7 @@ def test_an_effect_that_separates_is_named_and_left_out():
 def test_one_chooser_gives_no_error_and_no_claim():
     targets = np.random.default_rng(0).zipf(1.5, 400) % 30 + 1
     found = explain(log_of([(0, each) for each in targets]))
-    assert found["new"].reason == "needs 30 choices; has 0"
+    assert found["new"].reason == "needs 20 choices; has 0"
     assert found["old"].effects["log_weight"].error is None
     assert "times as likely" not in str(found)
     assert json.loads(found.to_json())
@@ -343,3 +342,11 @@ def test_the_command_writes_everything_and_no_id(mixed, tmp_path, capsys):
 def test_the_readers_warnings_are_repeated(mixed):
     origin = replace(mixed.origin, record={"warnings": ["The last line was cut short."]})
     assert "The last line was cut short." in str(explain(mixed.head(500).with_origin(origin)))
+
+
+def test_a_stored_explanation_of_format_1_opens_whole():
+    stored = (ROOT / "tests/stored/explanation-1.json").read_text()
+    opened = Explanation.from_dict(json.loads(stored))
+    assert opened.to_json() == stored
+    assert "Sharing the chooser's “team”" in str(opened)
+    assert opened.plot(figure="new.log_degree").get_xlabel() == "Partners"

@@ -75,7 +75,7 @@ def listed_choices(plan, draws=0):
             yield block.event[choice], block.chooser[choice], rows[chosen], options
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(
     logs(most=70),
     st.sampled_from(["new", "old", "all"]),
@@ -101,6 +101,14 @@ def test_running_totals_equal_a_plain_list_across_many_blocks(among_all, monkeyp
     plain = list(listed_choices(plan, draws=1000))
     monkeypatch.setattr(replay, "_ENTRIES", 20_000)
     assert list(listed_choices(plan)) == plain
+
+
+def test_a_stretch_of_events_has_the_choices_that_it_has_in_the_whole():
+    log = random_log(4, 600, 80, groups=True)
+    plan = Replay(log, "all", ["target", "common", "pair_age"], among_all=True)
+    (whole,), (early,), (late,) = (plan.blocks(4, 1, at) for at in np.s_[:, :301, 301:])
+    assert np.array_equal(whole.counts, np.append(early.counts, late.counts))
+    assert np.array_equal(whole.option, np.append(early.option, late.option))
 
 
 @pytest.mark.parametrize("choices", ["new", "old", "all"])

@@ -58,8 +58,9 @@ class Formula:
                     f"same:{column}",
                     *[f"unknown:{column}"] * bool(attributes.lacks(column)),
                 ]
-        names = (each.partition(":") for each in wanted if isinstance(each, str))
-        apart = {attributes.column(name).name for form, _, name in names if form == "unknown"}
+        names = (each.split(":", 1) for each in wanted if isinstance(each, str))
+        unknown = (name.strip() for form, name in names if form.strip().lower() == "unknown")
+        apart = {attributes.column(name).name for name in unknown}
         for each in wanted:
             for one in attributes.effects(each, apart) if isinstance(each, str) else [each]:
                 earlier = effects.setdefault(one.name, one)
@@ -104,7 +105,7 @@ class Formula:
             except Exception as error:
                 cause = f"{type(error).__name__}: {error}"
                 raise EventlabError(f"The effect {each.name} failed. {cause}") from error
-            if values.shape != (len(x),) or not np.isfinite(values).all():
+            if values.shape != (len(x),) or not (np.abs(values) < 1e100).all():
                 raise EventlabError(
                     f"The effect {each.name} must give each option a finite number."
                 )

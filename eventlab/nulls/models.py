@@ -9,7 +9,7 @@ import numpy as np
 
 from eventlab.algorithms.rewiring import rewire
 from eventlab.errors import EventlabError, unknown_name
-from eventlab.events import EventLog
+from eventlab.events import EventLog, Origin
 from eventlab.events.log import gather
 from eventlab.network import Network
 from eventlab.nulls.edge_times import redraw_times, shuffle_gaps
@@ -25,6 +25,14 @@ BYTES_PER_EVENT = 64
 #: and reciprocity; the final weighted graph with its arcs; the times of each edge's events;
 #: who met whom at each time, whatever the order of ties.
 type Aspect = Literal["size", "activity", "degrees", "graph", "edge times", "meetings"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shuffled(Origin):
+    """The origin of a replica. A setting that comes from the data must come from `of`, or the
+    replica would be measured by another yardstick than the log."""
+
+    of: Network
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,8 @@ class Null:
         self.check(network.log)
         size = network.events * BYTES_PER_EVENT
         require_memory(size, f"Shuffling {network.events:,} events", "Take fewer with --head.")
-        return self.draw(network, network.rng(f"null {self.name}", number))
+        drawn = self.draw(network, network.rng(f"null {self.name}", number))
+        return drawn.with_origin(Shuffled(of=network))
 
 
 def find(name: str, within: str | None = None) -> Null:

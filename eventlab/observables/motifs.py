@@ -14,6 +14,7 @@ from eventlab.network import Network
 from eventlab.network.gaps import median_node_gap
 from eventlab.network.motifs import count_motifs, is_triangle, window_starts, without_direction
 from eventlab.network.ticks import ticks_of
+from eventlab.nulls.models import Shuffled
 from eventlab.observables import against_null, observable
 from eventlab.observables._clock import clock_notes, part_notes, tested_part
 from eventlab.parameters import Parameter
@@ -98,7 +99,9 @@ def _window(network: Network, typed: str) -> tuple[float, str, list[str]]:
     clock, whole = network.log.clock, network.derive(ticks_of).dtype.kind != "f"
     automatic = typed.strip().lower() == "auto"
     if automatic and (clock.seconds or math.inf) > SECONDS["h"]:
-        if (gap := median_node_gap(network)) is None:
+        origin = network.log.origin
+        measured = origin.of if isinstance(origin, Shuffled) else network
+        if (gap := measured.derive(median_node_gap)) is None:
             raise Unsupported("needs motifs.window, since no node acts at two times")
         words = Duration(Fraction(10 * gap), clock.unit).spelled(clock)
         note = (

@@ -112,7 +112,7 @@ def _fit(x: np.ndarray, y: np.ndarray, grain: float) -> np.ndarray:
         squares = (across**2).sum(axis=1)
         slope = (across * up).sum(axis=1) / squares
         scatter = ((up - slope[:, None] * across) ** 2).sum(axis=1) / (_BINS - 2)
-        levels.append(y_mean - slope * x_mean)
+        levels.append(np.maximum(y_mean - slope * x_mean, 0))
         variance += (scatter + grain**2 / 12) * (1 / _BINS + x_mean**2 / squares)
     return np.array([*levels, np.abs(levels[1] - levels[0]) / np.sqrt(variance)])
 

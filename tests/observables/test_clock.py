@@ -144,6 +144,26 @@ def test_the_window_of_motifs():
             untested("motifs", other, window="1h")
 
 
+def test_a_null_is_counted_in_the_logs_own_window():
+    log = log_of([(node, node + 1) for node in range(30) for _ in range(6)])
+    automatic, fixed = (
+        eventlab.measure(log, "motifs", settings={"motifs.window": each}, null="times", replicas=3)
+        for each in ("auto", 10)
+    )
+    assert automatic["motifs"].null.estimates == fixed["motifs"].null.estimates
+
+
+def test_the_clock_works_by_type_and_in_a_fit():
+    log = uniform(0, 400, 9, type=np.arange(400) % 2, type_names=("a", "b"))
+    by_type = eventlab.measure(log, CLOCK, by="type").by_type["a"].estimates
+    assert by_type == eventlab.measure(log.take(slice(0, None, 2)), CLOCK).estimates
+    terms = "timing.node_burstiness,motifs.total,reach.share"
+    fit = eventlab.fit(
+        eventlab.generate("urn", events=1500), "urn", terms=terms, budget=10, threads=1
+    )
+    assert math.isfinite(fit.best.cost)
+
+
 def test_the_bound_knows_the_mean_of_the_shuffles():
     pairs = np.repeat(np.column_stack([np.arange(60) % 20, 20 + np.arange(60) % 7]), 5, axis=0)
     log = log_of(pairs)

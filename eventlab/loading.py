@@ -13,6 +13,7 @@ from eventlab.saved import command_of
 _RESULTS = {
     "measure": ("results.result", "Result"),
     "explain": ("explaining.result", "Explanation"),
+    "twin": ("twins.result", "Twin"),
     "compare": ("comparing.comparison", "Comparison"),
     "fit": ("fitting.result", "Fit"),
     "sweep": ("sweeps.result", "Sweep"),

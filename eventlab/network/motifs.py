@@ -26,7 +26,7 @@ PATTERNS = tuple(
     for third in ("ab", "ba", "ac", "ca", "bc", "cb")
 )
 #: A slice has this many times the events of the window before it, and at least so many events.
-_WINDOWS, _LEAST = 4, 64
+_WINDOWS, _LEAST = 2, 64
 #: The events of the slices that are counted together, and what each costs in memory.
 _BATCH, _BYTES_PER_EVENT = 1 << 15, 120
 
@@ -141,8 +141,8 @@ def _slide(ticks: np.ndarray, window: float, start: int, stop: int, back: np.nda
 
 @kernel
 def _cut(back: np.ndarray, windows: int, least: int, cuts: np.ndarray) -> int:
-    # A slice ends only where the window before the cut is a small part of it, so the events
-    # that two slices share are a small part of the log.
+    # A slice ends only where the window before the cut is a fraction of it, so the events
+    # that two slices share are at most that fraction of the log.
     cuts[0], count = 0, 1
     for event in range(len(back)):
         if event - cuts[count - 1] >= max(least, windows * (event - back[event])):

@@ -264,7 +264,7 @@ def test_every_kind_of_log_is_measured_saved_and_drawn(kind):
     if kind == "dated":
         assert "Jan" in [each.get_text() for each in axes["timing.activity"].get_xticklabels()]
         assert axes["timing.weekdays"].get_xticklabels()[0].get_text() == "Mon"
-        assert len(axes["motifs.counts"].texts) == 36
+        assert ["\n(" in each.get_text() for each in axes["motifs.counts"].texts] == [True] * 36
 
 
 def test_unlike_units_of_time_never_share_an_axis():

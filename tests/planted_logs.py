@@ -18,6 +18,11 @@ MEMORY, KINDS, CLOSURE = (
 STRONG_TIES, MIXES, BURSTY = "overlap.strong_ties", "mixing.mixes", "bursts.bursty"
 MODULAR, CORES, HEAVY = "communities.modular", "core_periphery.cores", "tails.heavy_degrees"
 
+UNEVEN, BURSTY_CLOCK = "timing.uneven", "timing.bursty"
+CLUSTERED, ORDER = "motifs.clustered", "reach.order_matters"
+#: Where nodes or edges come and go, the order of the events is itself no accident.
+CHANGE = (UNEVEN, CLUSTERED, ORDER)
+
 
 def _log(source, target, **fields):
     kept = source != target
@@ -88,6 +93,16 @@ def spells(rng, events):
     return _log(*ends.T)
 
 
+def uneven_gaps(rng, events):
+    """Each node calls anyone, after gaps that are lognormal."""
+    nodes, calls = events // 30, 90
+    time = rng.lognormal(np.log(3600), 2, (nodes, calls)).cumsum(axis=1).ravel()
+    first = np.argsort(time)[:events]
+    source = first // calls
+    target = (source + rng.integers(1, nodes, events)) % nodes
+    return EventLog.from_codes(source, target, time=1e9 + time[first])
+
+
 class Case(NamedTuple):
     """Every claim should fail but those `planted`, and those that follow from what is planted."""
 
@@ -101,20 +116,25 @@ CASES = {
     "uniform pairs in a small crowd": Case(graphs.crowded),
     "unequal activity, undirected": Case(graphs.unequal, follow=(HEAVY,)),
     "unequal senders and receivers": Case(senders_and_receivers, follow=(HEAVY,)),
-    "a growing crowd": Case(graphs.growing),
-    "arrivals and departures": Case(turnover, follow=(MODULAR,)),
+    "a growing crowd": Case(graphs.growing, follow=CHANGE),
+    "arrivals and departures": Case(turnover, (ORDER,), (MODULAR, UNEVEN, CLUSTERED)),
     "two modes": Case(graphs.two_mode, follow=(HEAVY,)),
     "random papers": Case(graphs.papers, follow=(HEAVY,)),
     "papers by unequal authors": Case(unequal_papers, follow=(HEAVY,)),
-    "linear attachment": Case(preferential, (HEAVY,)),
-    "strengthening": Case(strengthening, (MEMORY,), (HEAVY,)),
-    "introductions": Case(introductions, (CLOSURE,), (KINDS, MODULAR, MIXES, HEAVY)),
-    "two kinds of link": Case(two_kinds, (KINDS,), (CLOSURE, MODULAR, MIXES, HEAVY)),
-    "spells of meeting": Case(spells, (BURSTY,), (MEMORY,)),
+    "linear attachment": Case(preferential, (HEAVY,), (BURSTY_CLOCK, *CHANGE)),
+    "strengthening": Case(strengthening, (MEMORY,), (HEAVY, ORDER)),
+    "introductions": Case(
+        introductions, (CLOSURE,), (KINDS, MODULAR, MIXES, HEAVY, BURSTY_CLOCK, *CHANGE)
+    ),
+    "two kinds of link": Case(
+        two_kinds, (KINDS,), (CLOSURE, MODULAR, MIXES, HEAVY, BURSTY_CLOCK, *CHANGE)
+    ),
+    "spells of meeting": Case(spells, (BURSTY,), (MEMORY, ORDER)),
     "blocks": Case(graphs.blocks, (MODULAR, STRONG_TIES), (MEMORY, CLOSURE, KINDS)),
     "blocks with cores": Case(
         graphs.cores, (CORES,), (MODULAR, STRONG_TIES, MEMORY, CLOSURE, MIXES, KINDS)
     ),
+    "uneven gaps": Case(uneven_gaps, (UNEVEN, BURSTY_CLOCK, CLUSTERED), (ORDER,)),
     "like meets like": Case(
         graphs.assortative, (MIXES,), (MEMORY, CLOSURE, MODULAR, STRONG_TIES, KINDS, HEAVY)
     ),

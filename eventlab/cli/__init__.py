@@ -107,6 +107,8 @@ def _settle_in() -> None:
     """Choices about the whole process, which a command may make and a library may not."""
     # We use our own threads; BLAS's would only add start-up time and vary the rounding.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # LightGBM's threads would spin while they wait, and starve each other on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     # Arrow's own allocator reserves a gigabyte, which a cap on memory would count.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Let threads reuse each other's freed memory: glibc would keep a heap for each (M_ARENA_MAX).

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
@@ -70,7 +70,9 @@ class Outputs:
         if len(set(places)) < len(places):
             raise EventlabError("Each output needs a name of its own, which --out does not use.")
 
-    def deliver(self, result: Reportable, threads: int | None) -> None:
+    def deliver(
+        self, result: Reportable, threads: int | None, screen: TextIO | None = None
+    ) -> None:
         """Print the result, write the files, and name them on standard error."""
         if self.json == "-":
             sys.stdout.write(result.to_json())
@@ -91,8 +93,9 @@ class Outputs:
                     written.append(self.report)
         finally:  # A full disk must not lose the numbers of a long run.
             if self.json != "-":
-                encoding = sys.stdout.encoding or "utf-8"
-                print(str(result).encode(encoding, "replace").decode(encoding), flush=True)
+                encoding = (screen := screen or sys.stdout).encoding or "utf-8"
+                text = str(result).encode(encoding, "replace").decode(encoding)
+                print(text, file=screen, flush=True)
             say(*(f"Wrote {each}" for each in written))
 
 

@@ -5,7 +5,7 @@ from eventlab.explaining.gains import EARLY
 from eventlab.explaining.result import ChoiceTable, Coefficient, Explanation
 from eventlab.explaining.sentences import CAVEAT, TITLES, findings, interval, omissions, times
 from eventlab.report import Block, Document, Section, Table, document, summary
-from eventlab.report.methods import _flatten
+from eventlab.report.methods import flatten
 from eventlab.report.tables import capital, shown
 from eventlab.results import Estimate
 from eventlab.text import counted, percent
@@ -171,5 +171,5 @@ def _methods(result: Explanation, fitted: dict[str, ChoiceTable]) -> list[Block]
         " ".join(model),
         errors,
         Table([], [[name, capital(text)] for name, text in definitions.items()], "ll", "Effects:"),
-        Table([], list(_flatten(facts)), "ll", "What was fitted:"),
+        Table([], list(flatten(facts)), "ll", "What was fitted:"),
     ]

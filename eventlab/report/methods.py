@@ -33,7 +33,7 @@ def citations(results: Iterable[Result]) -> list[str]:
 def methods(results: Mapping[str, Result]) -> list[Block]:
     """What was read, and with which settings it was measured."""
     facts = [
-        dict(_flatten(result.input | {"seed": result.seed, "eventlab": result.version}))
+        dict(flatten(result.input | {"seed": result.seed, "eventlab": result.version}))
         for result in results.values()
     ]
     keys = dict.fromkeys(key for each in facts for key in each)
@@ -59,11 +59,11 @@ def methods(results: Mapping[str, Result]) -> list[Block]:
     return blocks
 
 
-def _flatten(record: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, str]]:
+def flatten(record: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, str]]:
     for key, value in record.items():
         name = f"{prefix}{key}".replace("_", " ")
         if isinstance(value, Mapping):
-            yield from _flatten(value, f"{name}: ")
+            yield from flatten(value, f"{name}: ")
         elif value is not None and value != [] and key != "warnings":  # Those open the page.
             yield name, _in_words(value, exact=not name.endswith("share"))
 

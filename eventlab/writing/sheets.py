@@ -1,9 +1,11 @@
 """Tables that hold ids, as Parquet, xlsx or CSV. An id never becomes a spreadsheet's formula."""
 
 import re
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ import polars as pl
 from eventlab.errors import EventlabError
 from eventlab.runtime.files import Kind, PathLike, check_output, whole_file
 from eventlab.runtime.progress import spans, task
-from eventlab.text import GUARDED, counted
+from eventlab.text import GUARDED, counted, printable
 
 _FORMATS = (".parquet", ".xlsx", ".csv")
 _SHEET_ROWS = 1_048_575
@@ -64,6 +66,15 @@ def write_sheet(
     with whole_file(path, inputs, holds_ids=True) as partial, partial.open("wb") as file:
         write(table, file)
     return _csv_notes(table, path) if suffix == ".csv" else []
+
+
+def print_sheet(table: pl.DataFrame) -> list[str]:
+    """As `write_sheet`, but as CSV on standard output. No id can drive a terminal."""
+    if sys.stdout.isatty():
+        table = table.with_columns(pl.col(pl.String).map_elements(printable, pl.String))
+    _write_csv(table, text := BytesIO())
+    sys.stdout.write(text.getvalue().decode())
+    return _csv_notes(table, "the table")
 
 
 def _pieces(table: pl.DataFrame, rows: int) -> Iterator[tuple[int, pl.DataFrame]]:

@@ -21,11 +21,11 @@ def list_all(
     kind: Annotated[
         str | None,
         typer.Argument(
-            metavar="[KIND]", help="generators, observables, readers, nulls or targets."
+            metavar="[KIND]", help="generators, observables, effects, readers, nulls or targets."
         ),
     ] = None,
 ) -> None:
-    """Show the models, observables, readers, nulls and published targets that are installed."""
+    """Show the installed models, observables, effects, readers, nulls and published targets."""
     from eventlab.report import Table
     from eventlab.report.terminal import as_text
 
@@ -69,6 +69,12 @@ def _observables() -> Listing:
     return list(dict.fromkeys(built_in_names() + plugins.names("observables"))), describe
 
 
+def _effects() -> Listing:
+    from eventlab.choice import effect_names, effect_summary
+
+    return effect_names(), effect_summary
+
+
 def _readers() -> Listing:
     from eventlab.reading import Reader
 
@@ -94,6 +100,7 @@ def _targets() -> Listing:
 _KINDS = {
     "generators": _generators,
     "observables": _observables,
+    "effects": _effects,
     "readers": _readers,
     "nulls": _nulls,
     "targets": _targets,

@@ -10,7 +10,7 @@ import numpy as np
 from eventlab.events.periods import wall_times
 from eventlab.observables.closure import KINDS
 from eventlab.report import Block, Document, Legend, Panel, Section, Table, document, summary
-from eventlab.report.methods import _flatten
+from eventlab.report.methods import flatten
 from eventlab.report.tables import listed
 from eventlab.report.traces import curve_panels
 from eventlab.results.claim import LEVEL
@@ -86,7 +86,7 @@ def _document(timeline: Timeline) -> Document:
         f"Timeline of {timeline.name}",
         _findings(timeline),
         sections,
-        [*method, Table([], list(_flatten(timeline.input)), "ll", "What was read:")],
+        [*method, Table([], list(flatten(timeline.input)), "ll", "What was read:")],
         curves={"periods": timeline.columns | starts},
     )
 

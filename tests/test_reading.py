@@ -494,6 +494,11 @@ def test_json_lines_agree_with_python(tmp_path_factory, rng):
     assert log.time.tolist() == list(range(24))
 
 
+def test_regular_json_lines_are_not_parsed_one_by_one(text, monkeypatch):
+    monkeypatch.setattr("eventlab.reading.formats.json_lines._cell", None)
+    assert pairs(text(lines('{{"from": {{"id": {}}}, "to": "{}", "ts": {}.5}}'))) == EVENTS
+
+
 def test_json_fields_of_every_kind(text, small_blocks):
     rows = [
         '{"u": {"id": 1}, "to": [2, "b"], "ok": true, "note": "\\ud83d", "w": NaN}',

@@ -147,7 +147,7 @@ def _further_columns(log: Stretch) -> dict[str, Any]:
     import polars as pl
 
     from eventlab.reading.values.moments import usual_clock
-    from eventlab.reading.values.times import dates_in_digits
+    from eventlab.reading.values.numerals import dates_in_digits
 
     columns: dict[str, Any] = {"bipartite": True} if log.bipartite else {}
     clock, time = log.clock, log.time

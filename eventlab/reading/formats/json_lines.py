@@ -95,15 +95,16 @@ def _scalars(block: bytes, ways: dict[str, list[Keys]]) -> pl.DataFrame | None:
             fields = schema
             for each in outer:
                 fields = fields.setdefault(each, {})
-            fields[key], column = pl.String, pl.nth(list(schema).index((*outer, key)[0]))
+            fields[key] = pl.String
+            column = pl.nth(list(schema).index((*outer, key)[0]))
             for each in (*outer, key)[1:]:
                 column = column.struct.field(each)
             columns.append(column.alias(name))
         frame = pl.read_ndjson(block, schema=_typed(schema)).select(columns)
     except pl.exceptions.PolarsError, TypeError, ValueError:
         return None
-    # A list or an object comes as its text.
-    nested = any(each.str.starts_with(mark).any() for each in frame for mark in "[{")
+    # A list or an object comes as its text, and half of an emoji as a zero.
+    nested = any(each.str.starts_with(mark).any() for each in frame for mark in "[{\0")
     return None if nested or len(frame) != count_bytes(block, ord("\n")) else frame
 
 

@@ -14,7 +14,7 @@ from eventlab.reading.formats.inputs import Input
 from eventlab.reading.options import Options
 from eventlab.reading.table import Table, as_text, distinct_names, shown
 from eventlab.reading.values.ids import GAPS, Ids, whole_floats
-from eventlab.reading.values.times import plain_numbers
+from eventlab.reading.values.numerals import plain_numbers
 from eventlab.text import counted
 
 
@@ -108,7 +108,9 @@ def _spelled_as(ids: pl.Series, listed: pl.Series) -> pl.Series:
     """Each listed id as the log has it, if they differ only in how an accent is encoded."""
     foreign = ids.filter(ids.str.len_bytes() != ids.str.len_chars())
     spellings = dict(zip(foreign.str.normalize("NFC"), foreign, strict=True))
-    found = listed.str.normalize("NFC").replace_strict(spellings, default=None, return_dtype=str)
+    found = listed.str.normalize("NFC").replace_strict(
+        spellings, default=None, return_dtype=pl.String
+    )
     return found.fill_null(listed)
 
 

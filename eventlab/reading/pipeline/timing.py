@@ -12,7 +12,8 @@ from eventlab.reading.pipeline.entries import Entries
 from eventlab.reading.pipeline.scan import Scan
 from eventlab.reading.values.dates import TICKS_PER_SECOND
 from eventlab.reading.values.moments import bound, usual_clock
-from eventlab.reading.values.times import ONE_DAY, lost_digits
+from eventlab.reading.values.numerals import lost_digits
+from eventlab.reading.values.times import ONE_DAY
 
 _YEAR = 31_556_952
 

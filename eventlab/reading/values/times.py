@@ -19,24 +19,22 @@ from eventlab.reading.values.dates import (
     from_wall_clock,
     offset_of,
     read_dates,
-    respelled,
+)
+from eventlab.reading.values.numerals import (
+    dates_in_digits,
+    lost_digits,
+    plain_numbers,
+    rounded_rows,
+    seconds_of_day,
 )
 
 #: The reading of times of day that have no date, as seconds.
 ONE_DAY = "one-day"
-_TIME_OF_DAY = r"(?i)^(?:1899-12-3\d )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?$"
 _NUMBERS = ("decimal-point", "decimal-comma")
 #: Readings that can fit the same text and mean different things.
 _RIVALS = (set(ORDERS), set(_NUMBERS))
 #: Each type holds every value of the ones before it.
 _WIDENING = [pl.Int64, pl.Float64, pl.Datetime("ms"), pl.Datetime("us"), pl.Datetime("ns")]
-
-_YEAR, _MONTH, _DAY = r"(19|20)\d\d", r"(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"
-_DATES_IN_DIGITS = {
-    rf"^{_YEAR}{_MONTH}{_DAY}(([01]\d|2[0-3])([0-5]\d){{1,2}})?$": ["year-first"],
-    rf"^(0?[1-9]|[12]\d|3[01]){_DAY}{_YEAR}$": ["day-first", "month-first"],
-    rf"^{_MONTH}\.{_YEAR}$": ["day-first"],
-}
 
 
 class Reread(Exception):
@@ -165,7 +163,7 @@ class Times:
     def _accept(self, text: pl.Series, parsed: tuple[pl.Series, Any], place: Place) -> pl.Series:
         times, in_use = parsed[0], self._readings[0]
         numbers = in_use.name in _NUMBERS
-        if numbers and times.dtype == pl.Float64 and len(rows := _rounded(text)):
+        if numbers and times.dtype == pl.Float64 and len(rows := rounded_rows(text)):
             raise lost_digits(f"{place(rows[0])}: the time {shown(text[rows[0]])}")
         # Digits alone mean the same under either reading of numbers.
         rivals = self._rivals()
@@ -201,7 +199,7 @@ class Times:
                 return pl.Series([None], dtype=pl.Int64), pl.Int64
             return self._parse_numbers(text, reading)
         if reading == ONE_DAY:
-            return _seconds_of_day(text), pl.Float64
+            return seconds_of_day(text), pl.Float64
         if reading in ORDERS and re.fullmatch(r"\d{7,8}", text[0]):
             text = text.str.zfill(8)
         unit: Unit = "ns" if self.dtype == pl.Datetime("ns") else "us"
@@ -312,55 +310,3 @@ class Times:
         if isinstance(self.dtype, pl.Datetime):
             return np.dtype(f"datetime64[{self.dtype.time_unit}]")
         return np.dtype(np.float64 if self.dtype == pl.Float64 else np.int64)
-
-
-def lost_digits(subject: str) -> EventlabError:
-    return EventlabError(
-        f"{subject} was stored as a float and has lost digits, so the order of events is not "
-        "known. Export the times again, or give --time none if the rows are in order."
-    )
-
-
-def _rounded(text: pl.Series) -> pl.Series:
-    """The rows of epoch values as a spreadsheet shows them, such as 1.61182E+09, if most are."""
-    if "+" not in text[0]:
-        return text.clear().is_null().arg_true()
-    rounded = text.str.contains(r"^\d[.,]\d{1,6}[eE]\+(09|1[258])$")
-    return (rounded & (rounded.mean() > 0.9)).arg_true()  # type: ignore[operator]
-
-
-def _seconds_of_day(text: pl.Series) -> pl.Series:
-    """
-    >>> _seconds_of_day(pl.Series(["0:01:30.5", "12:10 a. m.", "1:00 PM", "noon"])).to_list()
-    [90.5, 600.0, 46800.0, None]
-    """
-    *counts, half = respelled(text).str.extract_groups(_TIME_OF_DAY).struct.unnest()
-    hours, minutes, seconds = (each.cast(pl.Float64) for each in counts)
-    hours = (hours % 12 + 12 * (half.str.to_lowercase() == "pm").cast(int)).fill_null(hours)
-    return 3600 * hours + 60 * minutes + seconds.fill_null(0)
-
-
-def plain_numbers(text: pl.Series, reading: str) -> pl.Series:
-    """Numbers with a decimal point and no marks between thousands, or null for other text.
-
-    >>> plain_numbers(pl.Series(["1.234,5", "1 000", "1.5"]), "decimal-comma").to_list()
-    ['1234.5', '1000', None]
-    """
-    if reading == "decimal-point" and not text.cast(pl.Float64, strict=False).has_nulls():
-        return text
-    point, mark = (".", ",") if reading == "decimal-point" else (",", ".")
-    marks = rf"[{mark} '\u00a0\u202f]"
-    number = rf"^[-+]?(\d+|[1-9]\d{{0,2}}({marks}\d{{3}})+)([{point}]\d+)?([eE][-+]?\d+)?$"
-    plain = text.str.replace_all(marks, "").str.replace(",", ".", literal=True)
-    return plain.set(~text.str.contains(number), None)
-
-
-def dates_in_digits(sample: pl.Series) -> list[str] | None:
-    """The orders that fit, if the sample's numbers spell dates, as 20210203 does."""
-    if sample.dtype != pl.String and not sample.dtype.is_integer():
-        return None
-    text = as_text(sample).drop_nulls()
-    for shape, orders in _DATES_IN_DIGITS.items():
-        if len(text) and re.match(shape, text[0]) and text.str.contains(shape).all():
-            return list(orders)
-    return None

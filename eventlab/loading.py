@@ -13,6 +13,8 @@ from eventlab.saved import command_of
 _RESULTS = {
     "measure": ("results.result", "Result"),
     "explain": ("explaining.result", "Explanation"),
+    "timeline": ("timelines.result", "Timeline"),
+    "forecast": ("forecasting.result", "ForecastResult"),
     "twin": ("twins.result", "Twin"),
     "compare": ("comparing.comparison", "Comparison"),
     "fit": ("fitting.result", "Fit"),

@@ -6,7 +6,6 @@ import os
 import signal
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import NoReturn
 
 import typer
@@ -15,24 +14,10 @@ from eventlab.errors import EventlabError
 from eventlab.version import __version__
 
 #: Each has a module in `commands`, with a `register(app)`.
-COMMANDS = tuple(
-    name
-    for name in (
-        "measure",
-        "explain",
-        "timeline",
-        "forecast",
-        "twin",
-        "compare",
-        "fit",
-        "sweep",
-        "generate",
-        "shuffle",
-        "convert",
-        "list",
-    )
-    if find_spec(f"eventlab.cli.commands.{name}")
-)
+COMMANDS = (
+    "measure", "explain", "timeline", "forecast", "twin", "compare", "fit", "sweep",
+    "generate", "shuffle", "convert", "list",
+)  # fmt: skip
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 

@@ -1,6 +1,7 @@
 """Scoring a forecast on the end of its log, each event from strictly earlier times."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +25,7 @@ METHODS = ("forecast", *RULES)
 BINS = np.array([1e-4, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0])
 #: Neighbouring events are alike, so errors come from this many stretches of them.
 STRETCHES = 20
+_TABLES = ("mrr", "hits_at_10", "lead")
 _MET = NAMES.index("met")
 
 
@@ -51,11 +53,16 @@ class Ranking:
         return cls(events, len(ranks), means(1 / ranks, METHODS), means(ranks <= 10, METHODS), lead)
 
     def to_dict(self) -> dict[str, Any]:
-        tables = {name: getattr(self, name) for name in ("mrr", "hits_at_10", "lead")}
+        tables = {name: getattr(self, name) for name in _TABLES}
         return {"events": self.events, "scored": self.scored} | {
             name: {method: each.to_dict() for method, each in table.items()}
             for name, table in tables.items()
         }
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Ranking:
+        tables = ({key: Estimate(**each) for key, each in data[name].items()} for name in _TABLES)
+        return cls(data["events"], data["scored"], *tables)
 
 
 def _mean(values: np.ndarray) -> Estimate:
@@ -67,7 +74,9 @@ def _mean(values: np.ndarray) -> Estimate:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Attributes:
+    """How a forecast did.
+
+    Attributes:
     all, first_contacts: Among all the log's nodes, and among those that the source has not met.
     calibration: For bins of probability, the `options` in each, the events `expected` of them,
         the events `observed`, and the `error` of the difference.
@@ -90,6 +99,11 @@ class Evaluation:
             "calibration": self.calibration,
             "misplaced_probability": self.misplaced,
         }
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Evaluation:
+        rankings = map(Ranking.from_dict, (data["all"], data["first_contacts"]))
+        return cls(next(rankings), next(rankings), data["calibration"])
 
 
 def evaluate(model: Model, view: Viewpoint, start: int, seed: int) -> Evaluation:

@@ -10,64 +10,58 @@ import numpy as np
 
 from eventlab.errors import EventlabError
 from eventlab.events import EventLog
-from eventlab.forecasting.evaluation import FITTED, OBSERVED, Evaluation, evaluate
+from eventlab.forecasting.evaluation import FITTED, OBSERVED, evaluate
 from eventlab.forecasting.features import NAMES
 from eventlab.forecasting.model import Model
 from eventlab.forecasting.names import SOURCE, TARGET, Ids, as_text, is_many, listed, ticks
 from eventlab.forecasting.past import OWN_SENT, Past
+from eventlab.forecasting.result import ForecastResult
 from eventlab.forecasting.viewpoint import Viewpoint, attribute_codes
 from eventlab.parameters import parse_count
-from eventlab.results import Reportable
 from eventlab.runtime.files import PathLike
 from eventlab.runtime.progress import task
 from eventlab.runtime.threads import parallel_map, using_threads
-from eventlab.version import __version__
 
 if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
 
-FORMAT = 1
 COLUMNS = ("source", "rank", "target", "probability")
 _MET = NAMES.index("met")
 
 
-class Forecaster(Reportable):
+class Forecaster(ForecastResult):
     """Scores whom a source will contact, from all that happened strictly before a moment.
 
     Its JSON and its report describe the model and any evaluation, and hold no id. It is not made
     for use from several threads at once.
-
-    Attributes:
-        evaluation: With `evaluate=True`, how a model of the first 70% did on the last 15%.
     """
-
-    json_name = "forecast.json"
 
     def __init__(self, log: EventLog, evaluated: bool, seed: int, threads: int | None) -> None:
         self.log, self.seed, self._threads = log, seed, threads
         self._ids, self._past = Ids(log), Past(log)
         self._past.nodes = self._ids.count
-        self.codes = attribute_codes(self._past)
-        self._view = Viewpoint(self._past, self.codes)
+        self._codes = attribute_codes(self._past)
+        self._view = Viewpoint(self._past, self._codes)
         #: The times of the log's last moment and of all that was observed since, event by event.
         self._since = int(self._past.known_before(np.array([len(log) - 1]))[0])
         self._first, last = (
             (0, 0) if log.time is None else (ticks(log, t) for t in log.time[[0, -1]])
         )
         self._times: list[int | float] = [last] * (len(log) - self._since)
-        self.evaluation: Evaluation | None = None
+        evaluation = None
         if evaluated:
             # No cut falls among events that tie, so nothing is fitted on a scored event's moment.
             cuts = (np.array([FITTED, OBSERVED]) * len(log)).astype(int)
             fitted, observed = self._past.known_before(cuts).tolist()
-            self.described = self._fit(fitted)
-            self.evaluation = evaluate(self.described, self._view, observed, seed)
+            evaluation = evaluate(model := self._fit(fitted), self._view, observed, seed)
         else:
-            self.described = self._model
-
-    def __repr__(self) -> str:
-        return f"<Forecaster of {self.log.name}, which knows {len(self._past):,} events>"
+            model = self._model
+        facts = {"events": len(log), "directed": log.directed, "fingerprint": log.fingerprint()}
+        learned = model.to_dict() | {"attributes": list(self._codes)}
+        super().__init__(
+            {"source": log.name} | log.origin.record | facts, seed, learned, evaluation
+        )
 
     @cached_property
     def _model(self) -> Model:
@@ -173,7 +167,7 @@ class Forecaster(Reportable):
             choosers = check_sources(self._ids, sources, self.log)
 
         def of_some(some: Sequence[int]) -> list[tuple[str, int, str, float]]:
-            view = self._view if len(some) == len(choosers) else Viewpoint(self._past, self.codes)
+            view = self._view if len(some) == len(choosers) else Viewpoint(self._past, self._codes)
             rows = []
             for chooser in some:
                 view.look(chooser, moment)
@@ -191,17 +185,6 @@ class Forecaster(Reportable):
     @property
     def input_files(self) -> Sequence[PathLike]:
         return self.log.origin.files
-
-    @cached_property
-    def input(self) -> dict[str, Any]:
-        log = self.log
-        facts = {"events": len(log), "directed": log.directed, "fingerprint": log.fingerprint()}
-        return {"source": log.name} | log.origin.record | facts
-
-    def to_dict(self) -> dict[str, Any]:
-        data = {"format": FORMAT, "version": __version__, "seed": self.seed, "input": self.input}
-        data["forecaster"] = self.described.to_dict() | {"attributes": list(self.codes)}
-        return data | {"evaluation": self.evaluation and self.evaluation.to_dict()}
 
 
 def check_sources(ids: Ids, sources: Any, log: EventLog) -> np.ndarray:

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from eventlab.forecasting.evaluation import METHODS, STRETCHES, Evaluation, Ranking
-from eventlab.forecasting.forecaster import Forecaster
+from eventlab.forecasting.result import ForecastResult
 from eventlab.forecasting.rules import RULES
 from eventlab.report import Block, Document, Legend, Panel, Section, Table, document, summary
 from eventlab.report.methods import flatten
 from eventlab.report.tables import listed, shown
 from eventlab.text import counted, number, percent
-from eventlab.version import __version__
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -49,15 +48,15 @@ def _words(method: str) -> str:
     return method.replace("_", " ")
 
 
-def learned(forecaster: Forecaster) -> str:
-    model = forecaster.described
+def learned(forecaster: ForecastResult) -> str:
+    model, bits = forecaster.learned, forecaster.learned["held_out_bits"]
     learner = "The additive model is used alone, since trees did not help on held-out choices."
-    if len(model.trees):
+    if model["trees"]:
         learner = (
-            f"{counted(len(model.trees), 'boosted tree')} on top of the additive model gain "
-            f"{number(model.bits['additive'] - model.bits['chosen'])} bits a held-out choice."
+            f"{counted(model['trees'], 'boosted tree')} on top of the additive model gain "
+            f"{number(bits['additive'] - bits['chosen'])} bits a held-out choice."
         )
-    return f"Learned from {model.choices:,} of the first {model.events:,} events. {learner}"
+    return f"Learned from {model['choices']:,} of the first {model['events']:,} events. {learner}"
 
 
 def verdict(ranking: Ranking, subject: str) -> str:
@@ -96,7 +95,7 @@ def calibration(evaluation: Evaluation) -> str:
     )
 
 
-def _findings(forecaster: Forecaster) -> list[str]:
+def _findings(forecaster: ForecastResult) -> list[str]:
     warnings = [f"Warning: {each}" for each in forecaster.input.get("warnings", [])]
     if (evaluation := forecaster.evaluation) is None:
         return [
@@ -132,14 +131,14 @@ def _table(evaluation: Evaluation) -> Table:
 
 
 @summary.register
-def _summary(forecaster: Forecaster) -> list[Block]:
+def _summary(forecaster: ForecastResult) -> list[Block]:
     tables = [_table(forecaster.evaluation)] if forecaster.evaluation else []
     return [*tables, *_findings(forecaster)]
 
 
 @document.register
-def _document(forecaster: Forecaster) -> Document:
-    reliance = forecaster.described.reliance
+def _document(forecaster: ForecastResult) -> Document:
+    reliance = forecaster.learned["reliance"]
     caption = (
         "The bits that a held-out choice loses when these features are dealt out anew among its "
         "options. Features mimic each other, so this is what the model uses, not what drives the "
@@ -167,9 +166,9 @@ def _document(forecaster: Forecaster) -> Document:
         sections = [*_evaluated(evaluation), *sections]
         curves |= {"calibration": evaluation.calibration, "ranks": _rank_columns(evaluation)}
         methods.append(_EVALUATION)
-    facts = flatten(forecaster.input | {"seed": forecaster.seed, "eventlab": __version__})
+    facts = flatten(forecaster.input | {"seed": forecaster.seed, "eventlab": forecaster.version})
     methods.append(Table([], list(facts), "ll", "What was read:"))
-    title = f"A forecast from {forecaster.log.name}"
+    title = f"A forecast from {forecaster.input['source']}"
     return Document(title, _findings(forecaster), sections, methods, _CITATIONS, curves)
 
 

@@ -55,7 +55,7 @@ def _grid(table: Table, widths: dict[int, int]) -> rich_table.Table:
     grid = rich_table.Table.grid(padding=(0, _GAP))
     for column, width in widths.items():
         grid.add_column(width=width, justify="right" if table.align[column] == "r" else "left")
-    rule = {column: "─" * width for column, width in widths.items()}
+    rule = ["─" * widths.get(column, 0) for column in range(len(table.align))]
     for row in [table.header, rule, *table.rows] if table.header else table.rows:
         grid.add_row(*(_text(row[column]) for column in widths))
     return grid

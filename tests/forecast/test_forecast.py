@@ -70,7 +70,7 @@ def test_an_evaluation_learns_nothing_from_the_end_of_its_log(log):
     ends[630:] = [rng.choice(70, 2, replace=False) for _ in range(270)]
     other = EventLog.from_codes(*ends.T, time=log.time)
     one, two = (eventlab.forecast(each, evaluate=True) for each in (log, other))
-    assert one.described.to_dict() == two.described.to_dict()
+    assert one.learned == two.learned
     assert one.evaluation.all.mrr != two.evaluation.all.mrr
 
 
@@ -233,6 +233,7 @@ def test_ids_go_only_where_o_says(cli, log, tmp_path):
     assert "secret" not in out + err
     assert not [each for each in (tmp_path / "out").iterdir() if b"secret" in each.read_bytes()]
     assert (tmp_path / "out/calibration.png").exists()
+    assert f"{eventlab.load(tmp_path / 'out/forecast.json')}\n" == out
     assert (
         json.loads((tmp_path / "out/forecast.json").read_text())["evaluation"]["all"]["scored"]
         == 135

@@ -51,6 +51,9 @@ def measure(
     edge_table: Annotated[
         Path | None, typer.Option(metavar="FILE", help=_TABLE.format("edge"))
     ] = None,
+    claims: Annotated[
+        bool, typer.Option(help="Test each headline against a null. Without, none asserts a cause.")
+    ] = True,
     seed: Seed = 0,
     threads: Threads = None,
     outputs: Outputs,
@@ -76,6 +79,7 @@ def measure(
         nulls.find(null, within)
     choice |= {
         "by": by,
+        "claims": claims,
         "null": null,
         "within": within,
         "replicas": parse_count("--replicas", replicas, at_least=2),

@@ -157,7 +157,9 @@ def _measure(network: Network, quantity: str, replicas: int) -> Measurement:
 def _with_errors(law: PowerLaw, fits: list[Fit]) -> tuple[Estimate, Estimate]:
     if len(fits) < 2:
         return Estimate(law.exponent, law.fixed_xmin_error), Estimate(int(law.xmin))
-    exponent_error, xmin_error = np.std([each.law[:2] for each in fits], axis=0, ddof=1)
+    # About the log's own fit: the resamples often agree on another xmin, which their sd would hide.
+    off = np.subtract([each.law[:2] for each in fits], law[:2])
+    exponent_error, xmin_error = np.sqrt(np.mean(off**2, axis=0))
     return Estimate(law.exponent, exponent_error), Estimate(int(law.xmin), xmin_error)
 
 

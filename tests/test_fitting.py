@@ -280,3 +280,78 @@ def test_a_log_that_lacks_most_terms_is_never_called_adequate():
     assert found.adequate is None
     assert "supports only 1 term" in str(found)
     assert "This budget tried only" in str(found)
+
+
+def test_included_candidates_are_run_wherever_they_lie(log):
+    include = [TRUTH, {"rho": 40, "strategy": "fs"}, {"rho": 1}]
+    space = {"fix": {"nu": 8}, "ranges": {"rho": (1, 2), "strategy": ["ws", "wsw"]}}
+    fit = eventlab.fit(log, include=include, budget=80, **space)
+    runs = {
+        tuple(c.parameters.values()): c.replicas for c in fit.ranking[0].candidates if c.included
+    }
+    assert runs.keys() == {(3, 8, "ssw"), (40, 8, "fs"), (1, 8, "wsw")}
+    assert (min(runs.values()), fit.best.parameters) == (7, TRUTH)
+    assert fit.simulations <= 80
+    said = " ".join(fit.findings)
+    assert "strategy=ssw) is the winner" in said
+    assert "not equally good" in said
+    assert fit.plot(figure="profile.urn.strategy").has_data()
+
+
+@pytest.mark.parametrize("search", [{"budget": 600}, {"grid": True}])
+def test_a_model_that_can_have_no_cost_is_only_probed(log, search):
+    assert eventlab.fit(log, "attachment", **search).simulations <= 8
+
+
+def test_several_logs_share_simulations_and_get_their_own_answers(log, cli, tmp_path):
+    other = eventlab.generate("urn", events=3000, rho=2, nu=8, strategy="ssw")
+    options = {"fix": {"nu": 8, "strategy": "ssw"}, "ranges": {"rho": [2, 3]}, "budget": 20}
+    logs = [log.head(3000), other, other.head(2000)]
+    fits = eventlab.fit_each(logs, store=tmp_path / "store", **options)
+    for each, fit in zip(logs, fits, strict=True):
+        assert fit.to_dict()["ranking"] == eventlab.fit(each, **options).to_dict()["ranking"]
+    assert 40 <= fits.simulations < sum(fit.simulations for fit in fits) == 60
+    assert list(fits.to_pandas()["events"]) == [3000, 3000, 2000]
+    eventlab.write(other, path := tmp_path / "other.csv")
+    status, out, _ = cli("fit", path, path, "--budget", 10, "--include", "rho=2,nu=8")
+    assert (status, "other.csv (2)" in out, "where separate fits take 20" in out) == (0, True, True)
+
+
+@pytest.mark.parametrize(
+    "term", ["strengthening.exponent", "attachment.all_degree", "mixing.assortativity"]
+)
+def test_a_term_beyond_the_signature_is_that_of_measure(log, term):
+    short = log.head(3000)
+    (found,) = check(short, terms=term).ranking[0].terms.values()
+    assert found.reference == eventlab.measure(short, term.partition(".")[0]).estimate(term)
+    assert found.agrees
+
+
+def test_an_undirected_sweep():
+    options = {"events": 2000, "replicas": 1, "undirected": True}
+    (run,) = eventlab.sweep("urn", {"rho": [3]}, **options).runs
+    log, beta = eventlab.generate("urn", rho=3, events=2000, seed=run.seed), eventlab.SIGNATURE[0]
+    directed, undirected = (
+        eventlab.measure(replace(log, directed=each), "signature").estimate(beta).value
+        for each in (True, False)
+    )
+    assert run.outcome.estimates[beta].value == undirected != directed
+
+
+@pytest.mark.parametrize("content", [b"x", b"time,source,target\n1,a,b\n", None])
+def test_a_store_is_checked_before_the_log_is_read(cli, tmp_path, content):
+    if content is None:  # Another program's database, with no table yet.
+        with closing(sqlite3.connect(tmp_path / "store")) as database:
+            database.execute("PRAGMA user_version = 1")
+    else:
+        (tmp_path / "store").write_bytes(content)
+    before = (tmp_path / "store").read_bytes()
+    assert "not a store" in cli("fit", "absent.csv", "--store", tmp_path / "store")[2]
+    assert (tmp_path / "store").read_bytes() == before
+    assert "no folder" in cli("fit", "absent.csv", "--store", tmp_path / "no/store")[2]
+
+
+def test_a_store_without_runs_serves_the_mended_command(log, tmp_path):
+    with pytest.raises(EventlabError, match="none of the terms"):
+        check(log.head(20), terms="growth", store=tmp_path / "store")
+    assert check(log, store=tmp_path / "store").best.cost

@@ -7,6 +7,7 @@ import socket
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -15,7 +16,6 @@ import psutil
 import pytest
 
 import eventlab
-from eventlab import EventlabError
 from eventlab.generating import find
 from eventlab.simulations import cluster
 from eventlab.simulations.durations import Durations
@@ -117,7 +117,7 @@ def test_a_stopped_fit_leaves_no_worker_and_resumes(log, answer, tmp_path, how):
     command = ["eventlab", "fit", log, "--budget", BUDGET, "--store", store, "--threads", 2]
     with started(*command, stderr=subprocess.PIPE) as process:
         wait_until(lambda: stored(store) >= 20)
-        children = process.children()
+        children = process.children(recursive=True)
         # A terminal sends Ctrl-C to the workers too.
         os.killpg(process.pid, how) if how == signal.SIGINT else process.kill()
         wait_until(lambda: all(map(gone, [process, *children])))
@@ -152,7 +152,7 @@ def test_dask_with_and_without_a_killed_worker(log, answer, cli, tmp_path):
 
     with ExitStack() as stack:
         scheduler = ["dask", "scheduler", "--port", 0, "--scheduler-file", card, *loopback]
-        stack.enter_context(started(*scheduler))
+        boss = stack.enter_context(started(*scheduler))
         wait_until(address)
         worker = ["dask", "worker", address(), "--no-nanny", "--nthreads", 1, *loopback]
         pair = [stack.enter_context(started(*worker, "--local-directory", tmp_path)) for _ in "ab"]
@@ -162,15 +162,34 @@ def test_dask_with_and_without_a_killed_worker(log, answer, cli, tmp_path):
         assert cli(*command)[1] == answer
         with killing(lambda: pair[0], store):
             assert cli(*command, "--store", store)[1] == answer
+        # A real process, since Dask's own threads write to standard error.
+        command = ["eventlab", *command, "--store", (other := tmp_path / "other")]
+        with started(*command, stderr=subprocess.PIPE, text=True) as process:
+            wait_until(lambda: stored(other) >= 5)
+            boss.kill()
+            errors = process.communicate(timeout=100)[1]
+        assert (process.returncode, "Traceback" in errors) == (1, False), errors
+        assert "Lost the Dask scheduler" in errors.splitlines()[-1]
 
 
-def test_a_scheduler_that_is_not_there(log, monkeypatch):
+@pytest.mark.parametrize("hangs_up", [False, True])
+def test_a_scheduler_that_is_not_there(log, monkeypatch, cli, caplog, hangs_up):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        with pytest.raises(EventlabError, match="Cannot reach a Dask scheduler"):
-            eventlab.fit(log, scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.3)
+
+    def hang_up():
+        with suppress(OSError):
+            while True:
+                port.accept()[0].close()
+
+    with socket.socket() as port:
+        port.bind(("127.0.0.1", 0))
+        if hangs_up:
+            port.listen()
+            threading.Thread(target=hang_up, daemon=True).start()
+        status, _, errors = cli("fit", log, "--scheduler", f"127.0.0.1:{port.getsockname()[1]}")
+    assert (status, "Traceback" in errors, caplog.records) == (1, False, [])
+    assert "Cannot reach a Dask scheduler" in errors
 
 
 SCRIPT = """

@@ -1,8 +1,10 @@
 """What the core does for every model."""
 
+import ast
 import itertools
 import json
 import pickle
+import re
 import shlex
 import signal
 import subprocess
@@ -13,6 +15,7 @@ from typing import Annotated, Literal
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from helpers import ROOT
 
 import eventlab
 from eventlab import EventlabError, Parameter, generate, generator
@@ -315,3 +318,15 @@ def wide(rng, *, p: Annotated[float, Parameter(at_most=1, search=(0, 2))] = 0.5)
 def test_check_generator_finds_each_breach(model, complaint):
     with pytest.raises(AssertionError, match=complaint):
         check_generator(model)
+
+
+def test_the_built_in_models_use_only_the_helpers_that_the_docs_name():
+    documented = (ROOT / "docs/plugins.md").read_text()
+    for path in (ROOT / "generators").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                assert all(each.name.partition(".")[0] != "eventlab" for each in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] == "eventlab":
+                for name in (each.name for each in node.names):
+                    exported = node.module == "eventlab" and name in eventlab.__all__
+                    assert exported or re.search(rf"`{node.module}\.{name}\b", documented), name

@@ -11,6 +11,8 @@ from eventlab.results.result import SIGNATURE
 FLOOR = 0.005
 #: Estimates agree if they lie within this many combined errors.
 AGREEMENT = 3.0
+#: Two logs differ beyond this many. One log's errors may be 1.5 times below the spread of runs.
+DIFFERENCE = 1.5 * AGREEMENT
 
 
 @dataclass(frozen=True)
@@ -67,14 +69,14 @@ def combined_errors(one: Estimate, other: Estimate, floor: float = FLOOR) -> flo
     return _distance(one, other) / math.hypot(sigma(one, floor), other.error or 0)
 
 
-def floor_decides(one: Estimate, other: Estimate, floor: float = FLOOR) -> bool:
-    """Whether two estimates would differ by their own errors, but do not by the floor.
+def floor_decides(one: Estimate, other: Estimate, floor: float, bar: float = AGREEMENT) -> bool:
+    """Whether two estimates lie over `bar` of their own errors apart, but not with the floor.
 
-    >>> floor_decides(Estimate(0.001, 0.0001), Estimate(0.012, 0.001))
+    >>> floor_decides(Estimate(0.001, 0.0001), Estimate(0.012, 0.001), FLOOR)
     True
     """
-    unfloored = AGREEMENT * math.hypot(one.error or 0, other.error or 0)
-    return _distance(one, other) > unfloored and combined_errors(one, other, floor) <= AGREEMENT
+    unfloored = bar * math.hypot(one.error or 0, other.error or 0)
+    return _distance(one, other) > unfloored and combined_errors(one, other, floor) <= bar
 
 
 def _distance(one: Estimate, other: Estimate) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import zip_longest
 
 from eventlab.comparing.comparison import Comparison
-from eventlab.comparing.cost import AGREEMENT, FLOOR, sigma
+from eventlab.comparing.cost import AGREEMENT, DIFFERENCE, FLOOR, sigma
 from eventlab.comparing.pairs import Pair
 from eventlab.comparing.references import PUBLISHED
 from eventlab.papers import UBALDI
@@ -20,13 +20,15 @@ from eventlab.text import number
 
 YARDSTICK = (
     "For scale: over the eight terms of the signature, two runs of the urn model with the same "
-    "parameters cost 4 to 12 at 100,000 events, and far more where ρ > ν."
+    "parameters typically cost 4 to 12 at 100,000 events, and far more where ρ > ν."
 )
 METHOD = (
     "The cost is S = Σ |o − õ| / σ, where o is the reference's value, õ the other log's, and σ the "
-    f"reference's error, but at least {FLOOR} (a published target keeps its own). A term agrees if "
-    f"|o − õ| ≤ {AGREEMENT:g}σ, and differs if |o − õ| > {AGREEMENT:g}√(σ² + σ̃²), where σ̃ is the "
-    "other log's error. Between the two it is in doubt."
+    f"reference's error, but at least {FLOOR} (a published target keeps its own)."
+)
+_VERDICTS = (
+    f"A term agrees if |o − õ| ≤ {AGREEMENT:g}σ, and differs if |o − õ| > "
+    f"{DIFFERENCE:g}√(σ² + σ̃²), where σ̃ is the other log's error. Between them it is in doubt."
 )
 
 
@@ -176,7 +178,7 @@ def _document(comparison: Comparison) -> Document:
         f"{listed(pair.other for pair in pairs)} against {comparison.reference}",
         _findings(comparison),
         sections,
-        [METHOD, *methods(results)],
+        [f"{METHOD} {_VERDICTS}", *methods(results)],
         list(dict.fromkeys([UBALDI, *citations(results.values())])),
         curves | tables,
     )

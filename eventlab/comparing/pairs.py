@@ -5,14 +5,25 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from eventlab.comparing.cost import AGREEMENT, FLOOR, Cost, combined_errors, cost, floor_decides
+from eventlab.comparing.cost import (
+    AGREEMENT,
+    DIFFERENCE,
+    FLOOR,
+    Cost,
+    combined_errors,
+    cost,
+    floor_decides,
+)
 from eventlab.comparing.references import Reference
 from eventlab.report.radar import symbol
 from eventlab.report.tables import listed
 from eventlab.results import Columns, Estimate, Result
 from eventlab.text import counted, number
+from eventlab.version import __version__
 
 _DISTRIBUTIONS = ("degree", "activity", "weight")
+#: What reading or cutting a log can change.
+_FACTS = ("events", "directed", "options")
 #: A Kolmogorov–Smirnov distance that the verdict points out.
 _FAR = 0.1
 #: Over √(nm/(n + m)), the distance that two samples of one distribution pass one time in 1,000.
@@ -28,12 +39,12 @@ class Pair:
         terms: Each term's |o − õ| / σ.
         left_out: The terms that are not in the cost, each with the reason.
         agrees: The terms of at most 3.
-        differs: The terms whose two values lie more than 3 combined errors apart. Any in neither
+        differs: The terms whose two values lie more than 4.5 combined errors apart. Any in neither
             list are in doubt: the other log's own error could explain the gap.
         ks: The Kolmogorov–Smirnov distances of degree, activity and weight.
         notes: Caveats, such as sizes that differ.
         verdict: All of that, in a few sentences.
-        floored: The terms that would differ but for the floor under the reference's error.
+        floored: The terms that would be further from agreeing, but for the floor under σ.
         periods: Whether the two seem to be periods of one log. Then no term `differs`.
     """
 
@@ -71,10 +82,14 @@ def pair_up(reference: Reference, other: Reference, *, periods: bool, can_cut: b
     }
     found = cost(ours.estimates, estimates, terms, reference.floor, (reference.name, other.name))
     values = {term: (ours.estimate(term), estimates[term], reference.floor) for term in found.terms}
-    differs = [
-        t for t, each in values.items() if combined_errors(*each) > AGREEMENT and not periods
+    gaps = [term for term, each in values.items() if combined_errors(*each) > DIFFERENCE]
+    twins = _runs_of_one_model(ours, theirs)
+    differs = [] if periods or twins else gaps
+    floored = [
+        term
+        for term, each in values.items()
+        if floor_decides(*each) or floor_decides(*each, DIFFERENCE)
     ]
-    floored = [term for term, each in values.items() if floor_decides(*each)]
     agrees = [term for term, gap in found.terms.items() if gap <= AGREEMENT]
     curves = [each["summary"].columns if "summary" in each else {} for each in (ours, theirs)]
     ks = {
@@ -83,10 +98,37 @@ def pair_up(reference: Reference, other: Reference, *, periods: bool, can_cut: b
         if all(name in each for each in curves)
     }
     notes = [*_sizes(reference, other, can_cut), *_caveats(reference, other, found, unlike)]
+    if gaps and twins:
+        notes.append(
+            f"{reference.name} and {other.name} are runs of one model with the same parameters, so "
+            f"the gap in {_symbols(gaps)} is its scatter, which one log's errors do not show."
+        )
+    notes += [_narrow(side) for side in (reference, other) if differs and _is_old(side)]
     pair = Pair(other.name, found.total, found.terms, found.left_out, agrees, differs, ks, notes)
     pair = replace(pair, floored=floored, periods=periods)
     said = _of_periods(pair, reference.name) if periods else _verdict(pair, reference, ours, theirs)
     return replace(pair, verdict=said)
+
+
+def _runs_of_one_model(*results: Result) -> bool:
+    """Whether both are whole runs, by their records, that differ in nothing but the seed."""
+    one, other = (
+        each.input.get("made_by", {}) | {"seed": None, "facts": [each.input.get(k) for k in _FACTS]}
+        for each in results
+    )
+    return "parameters" in one and one == other
+
+
+def _is_old(side: Reference) -> bool:
+    version = side.result.version if side.result is not None else __version__
+    return version != __version__ and version.startswith(("0.1.", "0.2."))
+
+
+def _narrow(side: Reference) -> str:
+    return (
+        f"{side.name} was saved by a release whose errors were too small, that of c above all. "
+        "Measure its log again before you call it different."
+    )
 
 
 def _unlike(one: Result, other: Result, observable: str) -> bool:
@@ -191,13 +233,15 @@ def _verdict(pair: Pair, reference: Reference, *results: Result) -> str:
 
 def floor_sentence(floored: Mapping[str, tuple[Estimate, Estimate]]) -> list[str]:
     """A sentence on these terms, each with the reference's estimate and the other's, if any."""
-    gaps = [
+    if not floored:
+        return []
+    gaps = listed(
         f"{symbol(term)} ({number(theirs.value)} against {number(ours.value)})"
         for term, (ours, theirs) in floored.items()
-    ]
+    )
     return [
-        f"Only the floor of {FLOOR} under the errors keeps {listed(gaps)} from differing."
-        for _ in gaps[:1]
+        f"The floor of {FLOOR} under the errors decided {gaps}: without it, the gap is over "
+        f"{AGREEMENT:g} combined errors."
     ]
 
 

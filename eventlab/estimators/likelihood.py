@@ -22,7 +22,7 @@ class Peak(NamedTuple):
 
     @property
     def estimate(self) -> Estimate:
-        return Estimate(self.value, (self.high - self.low) / 2, limit=self.limit)
+        return Estimate(self.value, (self.high - self.low) / 2 or None, limit=self.limit)
 
     def notes(self, name: str) -> list[str]:
         """Say so if the data give only a limit."""
@@ -32,10 +32,12 @@ class Peak(NamedTuple):
         return [f"The data give only a limit: {name} is {self.limit} {number(end)}."]
 
 
-def maximise(profile: Callable[[float], tuple[float, float]], grid: Sequence[float]) -> Peak:
+def maximise(
+    profile: Callable[[float], tuple[float, float]], grid: Sequence[float], *, interval: bool = True
+) -> Peak:
     """Climb from the best point of `grid`, whose two ends are the bounds.
 
-    `profile(x)` gives the log-likelihood and its derivative.
+    `profile(x)` gives the log-likelihood and its derivative. The `interval` may be left out.
 
     >>> peak = maximise(lambda x: (-2 * (x - 1) ** 2, -4 * (x - 1)), [-5, 0, 5])
     >>> round(peak.value, 6), round(peak.estimate.error, 6)
@@ -48,6 +50,9 @@ def maximise(profile: Callable[[float], tuple[float, float]], grid: Sequence[flo
         if profile(x)[1] * profile(top)[1] < 0:
             top = _root(lambda x: profile(x)[1], top, x, tolerance=lambda _: 1e-5)
             break
+    if not interval:
+        profile(top)  # Callers may rely on its having been evaluated.
+        return Peak(top, top, top, None)
 
     # The distance from the top in standard errors is nearly linear, so its root is found fast.
     def excess(x: float) -> float:

@@ -28,7 +28,7 @@ class Trials(NamedTuple):
     old: np.ndarray
 
 
-def fit_strengthening(trials: Trials) -> tuple[Peak, np.ndarray]:
+def fit_strengthening(trials: Trials, *, interval: bool = True) -> tuple[Peak, np.ndarray]:
     """β by its profile likelihood, and each class's c at that β."""
     classes = len(trials.starts) - 1
     jobs = cut_into_blocks(trials.starts, _JOB)
@@ -42,7 +42,9 @@ def fit_strengthening(trials: Trials) -> tuple[Peak, np.ndarray]:
         solved[exponent] = log_scale
         return sum(each[0] for each in parts), sum(each[1] for each in parts)
 
-    peak = maximise(profile, [EXPONENT_BOUNDS[0], 0.1, 0.4, 1.5, EXPONENT_BOUNDS[1]])
+    peak = maximise(
+        profile, [EXPONENT_BOUNDS[0], 0.1, 0.4, 1.5, EXPONENT_BOUNDS[1]], interval=interval
+    )
     log_scale = solved[peak.value]
     on_bound = [log_scale == _LOWEST, log_scale == _HIGHEST]
     return peak, np.select(on_bound, SCALE_BOUNDS, np.exp(log_scale))

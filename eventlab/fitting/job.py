@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from eventlab.comparing import Reference, as_reference
 from eventlab.errors import EventlabError
@@ -21,6 +21,9 @@ from eventlab.simulations.shape import Shape, saved_shape, shape_of
 from eventlab.simulations.simulation import Setup, simulated_log
 from eventlab.simulations.store import describe_setup
 
+if TYPE_CHECKING:
+    from eventlab.measuring import Plan
+
 
 class Job:
     """One reference's fit. Making it measures nothing, so that a store can refuse it first."""
@@ -36,7 +39,7 @@ class Job:
     def about(self) -> dict[str, Any]:
         """What a store records of it."""
         request, log, result = self._request, self._reference.log, self._reference.result
-        saved = result.input["fingerprint"] if result is not None else None
+        saved = result.input.get("fingerprint") if result is not None else None
         about = {
             "command": "fit",
             "log": log.fingerprint() if log is not None else saved or self._reference.name,
@@ -77,9 +80,10 @@ class Job:
         fit.findings = findings(fit)
         return fit
 
-    def _setup(self, plan: Any) -> Setup:
-        return Setup.of(
-            plan, self._events, self._reference.directed, self._request.seed, self._terms
+    def _setup(self, plan: Plan) -> Setup:
+        directed, seed = self._reference.directed, self._request.seed
+        return replace(
+            Setup.of(plan, self._events, directed, seed, self._terms), needs_errors=False
         )
 
     def _measure(self) -> tuple[Result, Shape]:

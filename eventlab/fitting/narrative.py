@@ -149,7 +149,8 @@ def _method(fit: Fit) -> str:
         )
     return (
         f"{search} The lowest mean S won. The winner's cost and verdict come from fresh seeds, "
-        "with the standard deviation of its runs as σ̃; other candidates' costs come from the "
+        f"and a term agrees if the gap to their mean is at most {AGREEMENT:g}√(σ² + s²), where "
+        "s is their standard deviation. Other candidates' costs come from the "
         "search, which flatters the best of them. An adequate winner also has the log's number of "
         "nodes, mean degree and standard deviation of ln k, within 10%, and its modularity and "
         "giant share, within 0.05; or within the scatter of its runs, where that is wider."

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any
 
 from eventlab import observables
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
     from eventlab.comparing import Reference
     from eventlab.measuring import Plan
     from eventlab.results.result import Result
+
+#: A model's time counts steps, so these are set against a real clock only if they are terms.
+_OF_THE_CLOCK = ("timing", "motifs", "reach")
 
 
 @dataclass(frozen=True)
@@ -47,9 +51,11 @@ def parse_terms(given: observables.Choice, signature: Iterable[str]) -> Terms:
             f"{observable.name}.{e}".lower(): f"{observable.name}.{e}" for e in observable.estimates
         }
         if not dot:
-            names += (each for each in known.values() if not _has_successor(each, known))
+            names += (each for each in known.values() if _stands_for_it(each, known))
         elif (key := f"{observable.name}.{estimate}".lower()) in known:
             names.append(known[key])
+        elif "*" not in estimate and any(fnmatchcase(key, each) for each in known):
+            names.append(f"{observable.name}.{estimate}")  # One of a family, as of an attribute.
         else:
             raise unknown_name("estimate", word, known.values())
     if not names:
@@ -57,8 +63,9 @@ def parse_terms(given: observables.Choice, signature: Iterable[str]) -> Terms:
     return Terms(list(dict.fromkeys(names)), list(used.values()))
 
 
-def _has_successor(name: str, known: Iterable[str]) -> bool:
-    return ".paper_" in name and name.replace(".paper_", ".").lower() in known
+def _stands_for_it(name: str, known: Iterable[str]) -> bool:
+    succeeded = ".paper_" in name and name.replace(".paper_", ".").lower() in known
+    return not succeeded and "*" not in name
 
 
 def _observable(name: str, word: str) -> Observable:
@@ -100,5 +107,9 @@ def full_plan(
 ) -> Plan:
     """The fitted observables, and every other quick one that the reference has or can have."""
     names = observables.built_in_names() if reference.result is None else reference.result
-    others = [each for each in map(declared, names) if each and not each.slow]
+    others = [
+        each
+        for each in map(declared, names)
+        if each and not each.slow and each.name not in _OF_THE_CLOCK
+    ]
     return reference.plan([*others, *fitted], settings)

@@ -13,7 +13,7 @@ from eventlab.generating.model import Model
 from eventlab.parameters import parse_count
 from eventlab.runtime.files import PathLike
 from eventlab.runtime.memory import format_bytes
-from eventlab.writing.logs import check_destination, write_pieces
+from eventlab.writing.logs import check_destination, losses, write_pieces
 
 #: Events that are written at once. A shorter run lets go of its state before the writers load.
 _PIECE = 1 << 20
@@ -43,7 +43,7 @@ def generate_into(
         count, clocks = 0, set()
         for log in run_in_pieces(model, events, seed, parameters, _PIECE):
             count += len(log)
-            written = Written(count, log.nodes, log.origin.remarks)
+            written = Written(count, log.nodes, (*log.origin.remarks, *losses(log, path)))
             time = log.time.astype(float) if fractional and log.time is not None else log.time
             clocks.add(getattr(time, "dtype", None))
             if len(clocks) > 1 and str(path).lower().endswith(".parquet"):

@@ -39,13 +39,15 @@ class Network:
     `tests_claims` is off where only the papers' statistics are wanted, and quickly: for the
     signature alone, a null's replicas and a fit's simulations. An observable then skips its tests
     and any costly estimator beyond those, and its sentences assert nothing. With
-    `keeps_estimates`, it still gives every estimate.
+    `keeps_estimates`, it still gives every estimate. Without `needs_errors`, as in a fit's
+    simulations, it may leave errors out.
     """
 
     log: EventLog
     seed: int = 0
     tests_claims: bool = True
     keeps_estimates: bool = False
+    needs_errors: bool = True
 
     def __post_init__(self) -> None:
         self._derived: dict[tuple[Any, ...], _Derived] = {}
@@ -53,7 +55,8 @@ class Network:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy, or one sent to another process, computes its own parts again."""
-        return Network, (self.log, self.seed, self.tests_claims, self.keeps_estimates)
+        modes = self.tests_claims, self.keeps_estimates, self.needs_errors
+        return Network, (self.log, self.seed, *modes)
 
     @property
     def events(self) -> int:

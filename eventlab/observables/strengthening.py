@@ -71,7 +71,7 @@ def strengthening(
     except Unsupported as reason:
         estimates["paper_exponent"] = Estimate.missing(reason)
     else:
-        peak, scale = fit_strengthening(trials)
+        peak, scale = fit_strengthening(trials, interval=network.needs_errors)
         estimates["paper_exponent"] = peak.estimate
         measurement.columns, measurement.figures = curves(trials, nodes, peak.value, scale), FIGURES
         measurement.notes += peak.notes("the paper's β")

@@ -12,6 +12,7 @@ from eventlab.simulations.simulation import Outcome, Simulation
 from eventlab.simulations.workers import Finished, Workers
 
 _CONNECT_SECONDS = 10
+_LOGGERS = ("distributed", "distributed.client", "tornado.application", "asyncio")
 
 
 class ClusterWorkers(Workers):
@@ -82,7 +83,7 @@ def cluster_workers(address: str) -> Iterator[ClusterWorkers]:
 @contextmanager
 def _without_dasks_tracebacks() -> Iterator[None]:
     """Dask and its event loop log a traceback for each thing that a lost connection breaks."""
-    loggers = [logging.getLogger(name) for name in ("distributed", "distributed.client", "tornado")]
+    loggers = list(map(logging.getLogger, _LOGGERS))
     levels = [each.level for each in loggers]
     for each in loggers:
         each.setLevel(logging.CRITICAL + 1)

@@ -33,6 +33,7 @@ class Setup:
         directed: False if runs are measured as undirected.
         wanted: The estimates that are needed. A run tests no claim and skips the costly
             estimators, unless one of these takes them.
+        needs_errors: False for a fit, whose cost takes none from a simulation.
         number: Tells it from the setups of other logs that are fitted with it.
     """
 
@@ -41,6 +42,7 @@ class Setup:
     directed: bool
     seed: int
     wanted: tuple[str, ...] = ()
+    needs_errors: bool = True
     number: int = field(default=0, compare=False)
     version: str = __version__
 
@@ -130,7 +132,7 @@ def simulate(simulation: Simulation) -> Outcome:
     try:
         with using_threads(1):
             log = simulated_log(setup, simulation.model, simulation.parameters, simulation.seed)
-            network = Network(log, setup.seed, tests_claims=False)
+            network = Network(log, setup.seed, tests_claims=False, needs_errors=setup.needs_errors)
             estimates, shape = _measure(network, plan, setup.wanted), degrees_of(network)
             if (fresh := -simulation.replica) > 0:
                 shape = shape_of(network, modularity=fresh <= PARTITIONED_RUNS)
@@ -142,7 +144,7 @@ def simulate(simulation: Simulation) -> Outcome:
 
 
 def _measure(quick: Network, plan: Plan, wanted: Iterable[str]) -> dict[str, Estimate]:
-    thorough, estimates = replace(quick, tests_claims=True), dict[str, Estimate]()
+    thorough, estimates = replace(quick, keeps_estimates=True), dict[str, Estimate]()
     for observable, settings in plan:
         prefix = f"{observable.name}."
         needed = {name.removeprefix(prefix) for name in wanted if name.startswith(prefix)}

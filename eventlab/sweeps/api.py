@@ -108,4 +108,5 @@ def _wanted(only: list[Any]) -> list[str]:
         for w in each
         if not isinstance(w, str) or w.strip().lower() != "signature"
     ]
-    return [f"{each.name}.{name}" for each in choose(named) for name in each.estimates]
+    declared = (f"{each.name}.{name}" for each in choose(named) for name in each.estimates)
+    return [name for name in declared if "*" not in name]

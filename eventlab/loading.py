@@ -16,7 +16,6 @@ _RESULTS = {
     "timeline": ("timelines.result", "Timeline"),
     "forecast": ("forecasting.result", "ForecastResult"),
     "twin": ("twins.result", "Twin"),
-    "timeline": ("timelines.result", "Timeline"),
     "compare": ("comparing.comparison", "Comparison"),
     "fit": ("fitting.result", "Fit"),
     "sweep": ("sweeps.result", "Sweep"),

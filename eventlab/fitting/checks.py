@@ -25,7 +25,7 @@ OF_DEGREES = frozenset({"nodes", "mean_degree", "degree_spread"})
 class Check:
     """The log's value, and the runs' mean with their standard deviation as its error.
 
-    `passes` is None if either side lacks it.
+    `passes` is None if either side lacks it, or if the runs are too few to tell.
     """
 
     reference: float | None
@@ -39,6 +39,9 @@ def check_shape(reference: Shape, runs: Sequence[Shape]) -> dict[str, Check]:
     >>> found = check_shape({"nodes": 327}, [{"nodes": 239}, {"nodes": 240}, {"nodes": 241}])
     >>> found["nodes"].passes, found["modularity"].passes
     (False, None)
+    >>> runs = [{"nodes": 180}, {"nodes": 200}, {"nodes": 220}]
+    >>> [check_shape({"nodes": each}, runs)["nodes"].passes for each in (250, 300, 400)]
+    [True, None, False]
     """
     checks = {}
     for name, (_, share, amount) in CHECKS.items():
@@ -46,13 +49,14 @@ def check_shape(reference: Shape, runs: Sequence[Shape]) -> dict[str, Check]:
         if not values:
             checks[name] = Check(ours, Estimate.missing("no run has it"), None)
             continue
-        theirs, reach = Estimate(values[0]), 0.0
-        if len(values) > 1:
-            theirs = Estimate(statistics.fmean(values), scatter := statistics.stdev(values))
-            reach = _reach(len(values)) * scatter
-        passes = None
+        mean, passes = statistics.fmean(values), None
+        scatter = statistics.stdev(values) if len(values) > 1 else None
+        theirs = Estimate(mean, scatter)
         if ours is not None:
-            passes = abs(ours - statistics.fmean(values)) <= max(reach, share * ours, amount)
+            if abs(ours - mean) <= max(AGREEMENT * (scatter or 0), share * ours, amount):
+                passes = True
+            elif not scatter or abs(ours - mean) > _reach(len(values)) * scatter:
+                passes = False
         checks[name] = Check(ours, theirs, passes)
     return checks
 

@@ -80,7 +80,9 @@ def _verdict(fit: Fit) -> str:
     if winner.matches_terms:
         unchecked = (CHECKS[n][0] for n, check in winner.checks.items() if check.passes is None)
         advice = "Fit the log itself, or a result with summary, paths and communities."
-        if fit.reference.target:
+        if all(check.reference is not None for check in winner.checks.values()):
+            advice = "Its runs are off by over 3 of their deviations, but too few to be sure."
+        elif fit.reference.target:
             advice = "Published figures cannot show more."
         elif fit.reference.events != fit.events:
             advice = "That takes simulations as long as the log."

@@ -82,12 +82,12 @@ def _checks_table(fit: Fit) -> list[Table]:
             CHECKS[name][0].removeprefix("the "),
             number(each.reference),
             shown(each.model),
-            "≠" * (not each.passes),
+            {True: "", False: "≠", None: "?"}[each.passes],
         ]
         for name, each in fit.ranking[0].checks.items()
-        if each.passes is not None
+        if each.reference is not None and each.model.value is not None
     ]
-    caption = "What an adequate model must also get right; ≠ marks a miss:"
+    caption = "What an adequate model must also get right; ≠ marks a miss, and ? a doubt:"
     return (
         [Table(["check", fit.reference.name, fit.best.model, ""], rows, "lrrl", caption)]
         if rows

@@ -8,33 +8,15 @@ A star marks a missed target. `--speed` adds the time to draw a million events.
 
 import argparse
 import time
-from pathlib import Path
 
 import numpy as np
+from real_logs import LOGS, real_logs
 
 import eventlab
 from eventlab.twins.closeness import BASES
 from eventlab.twins.draw import draw
 from eventlab.twins.narrative import far_estimates
 
-DATA = Path(__file__).parents[2] / "shared/data"
-SECONDS = {"time_unit": "s"}
-LOGS = {
-    "calls.csv": SECONDS,
-    "CollegeMsg.txt.gz": {},
-    "email-Eu-core-temporal.txt.gz": SECONDS,
-    "email-Enron": {"time_unit": "ms"},
-    "workplace_InVS15_tij.dat.gz": SECONDS | {"undirected": True},
-    "sx-mathoverflow.txt.gz": {},
-    "out.munmun_digg_reply": {},
-    "soc-sign-bitcoinotc.csv.gz": {},
-    "twitter.csv": {},
-    "aps.csv": {},
-    "EuroVis-author-articles.csv": {"members": "author", "member_sep": "::", "time": "year"},
-    "wikipedia-edits.txt.gz": SECONDS
-    | {"bipartite": True, "source": "1", "target": "2", "time": "3"},
-    "social-evolution-calls.csv": {},
-}
 #: Each column's format, and the range that it aims for.
 COLUMNS = {
     "S": (".1f", 0, 10),
@@ -79,10 +61,9 @@ def main():
     header = ["log", *COLUMNS, *["draw 1e6 s"] * given.speed]
     print_row(*header)
     print_row(*["---"] * len(header))
-    for name, options in LOGS.items():
-        if given.names and not any(part in name for part in given.names):
-            continue
-        log = eventlab.read(DATA / name, **options).head(100_000)
+    names = [name for name in LOGS if any(part in name for part in given.names or [""])]
+    for name, whole in real_logs(names):
+        log = whole.head(100_000)
         try:
             models, rows = zip(*(scores(log, seed) for seed in range(given.seeds)), strict=True)
         except eventlab.EventlabError as refusal:

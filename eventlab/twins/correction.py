@@ -50,7 +50,9 @@ def corrected(model: Model, seed: int) -> Model:
                 for name, miss in misses.items():
                     tried[name].append((model.tilts.get(name, 0.0), miss))
             tilts = {
-                name: next_tilt(each, *_RESPONSES[name]) for name, each in tried.items() if each
+                name: next_tilt(each, _RESPONSES[name][0], _near(model, name))
+                for name, each in tried.items()
+                if each
             }
             model = replace(model, tilts=tilts)
             progress.advance()
@@ -102,6 +104,13 @@ def _trial(model: Model, names: list[str], seed: int, number: int) -> dict[str, 
     return {
         name: _miss(name, each.value or 0, model.measured[name][0]) for name, each in found.items()
     }
+
+
+def _near(model: Model, name: str) -> float:
+    """The miss that is not worth a tilt. For a term of the cost, half its error is not."""
+    value, error = model.measured[name]
+    slack = _miss(name, value + error / 2, value) if name in SIGNATURE else 0
+    return max(_RESPONSES[name][1], slack)
 
 
 def _miss(name: str, twin: float, real: float) -> float:

@@ -369,7 +369,9 @@ def _propose(world: World, stage: int, kind: int, source: int) -> tuple[int, int
         return source, world.pools[queue["start"] + _any(world.status, stop - queue["start"])]
     if not status["events"]:
         return source, -1
-    lately = world.event[_recent(world.status, status["events"])]
+    # A reply is to the very last event, which must therefore be among the options.
+    reply = stage == PAIR and way > 0.85
+    lately = world.event[status["events"] - 1 if reply else _recent(world.status, status["events"])]
     end = side if status["bipartite"] and stage != PAIR else _any(world.status, 2)
     chosen, steps = _whole(lately[end]), 0
     if stage == PAIR and kind == BALANCE:

@@ -11,6 +11,8 @@ from eventlab.twins.world import blank_rules
 
 #: A level that falls behind by one standard error has its log odds raised by about this much.
 _GAIN, _MOST_RATE = 1.0, 0.15
+#: Where features pull against each other, those that make the gaps of edges prevail.
+_GAPS, _FIRMER = ("pair_lag", "longest_lag"), 3
 #: These do not grow with the log, so they are still steered beyond its end.
 _STEADY = ("lag", "heat", "warmth", "direction")
 
@@ -67,7 +69,8 @@ def steer_towards(rules: Rules, model: Model, act: int) -> None:
             counts = np.zeros(LEVELS)
             counts[tally.first : tally.first + len(tally.counts)] = tally.counts
             row = FEATURES.index(feature)
-            rate[row] = np.minimum(_GAIN / np.sqrt(counts + 1), _MOST_RATE)
+            firmness = _FIRMER if feature in _GAPS else 1
+            rate[row] = firmness * np.minimum(_GAIN / np.sqrt(counts + 1), _MOST_RATE)
             drift[row] = rate[row] * _tilted(counts, model, name, feature)
 
 

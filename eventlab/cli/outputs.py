@@ -44,11 +44,11 @@ class Outputs:
         for option in _OPTIONS:
             if (given := getattr(self, option)) == "" or (given == "-" and option != "json"):
                 raise EventlabError(f"--{option} needs a name: --{option} {_OPTIONS[option][0]}.")
-        files = {"json": self.json != "-" and self.json, "report": self.report}
-        self._check_distinct([*filter(None, files.values()), *others])
+        files = [None if self.json == "-" else self.json, self.report]
+        self._check_distinct([*(each for each in files if each), *others])
         if self.out:
             check_folder(Path(self.out), inputs)
-        for path, kind in zip(files.values(), (saved_by(self.command), PAGE_KIND), strict=True):
+        for path, kind in zip(files, (saved_by(self.command), PAGE_KIND), strict=True):
             if path and not self.will_make(Path(path).parent):
                 check_output(path, inputs, kind)
         if self.report and Path(self.report).suffix.lower() not in ("", ".html", ".htm"):

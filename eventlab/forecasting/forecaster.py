@@ -45,9 +45,8 @@ class Forecaster(ForecastResult):
         self._view = Viewpoint(self._past, self._codes)
         #: The times of the log's last moment and of all that was observed since, event by event.
         self._since = int(self._past.known_before(np.array([len(log) - 1]))[0])
-        self._first, last = (
-            (0, 0) if log.time is None else (ticks(log, t) for t in log.time[[0, -1]])
-        )
+        ends = [0, 0] if log.time is None else [ticks(log, each) for each in log.time[[0, -1]]]
+        self._first, last = ends[0], ends[1]
         self._times: list[int | float] = [last] * (len(log) - self._since)
         evaluation = None
         if evaluated:

@@ -1,6 +1,6 @@
 """The choice model's history, with what a forecast needs besides: times, and each node's pace."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -111,7 +111,8 @@ class Past:
             width = int(np.prod(array.shape[1:]))
             return extended(array.ravel(), rows * width).reshape(rows, *array.shape[1:])
 
-        self.pace = self.pace._replace(**{name: wider(getattr(self.pace, name)) for name in names})
+        widened: dict[str, Any] = {name: wider(getattr(self.pace, name)) for name in names}
+        self.pace = self.pace._replace(**widened)
 
     def time_of(self, event: int, known: int) -> float:
         """When an event of the log happened. Without a clock, its group follows what is `known`."""

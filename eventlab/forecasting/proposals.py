@@ -26,7 +26,7 @@ _SHARES = np.array([0.35, 0.12, 0.15, 0.08, 0.07, 0.05, 0.18])
 @kernel
 def weigh(pace: Pace, chooser: int, near: Near, totals: np.ndarray) -> None:
     """Give each near node that can be chosen its chance among them, in the column PROPOSED."""
-    value, listed = near.value, near.listed[: near.count[0]]
+    value, listed = near.value, near.listed[: near.length[0]]
     totals[:] = 0
     for other in listed:
         can = other != chooser and (not pace.two_modes or pace.last[other, LAST_GOT] > 0)
@@ -68,7 +68,7 @@ def draw(
     the offset log(k / q). With that, a logit on these options has the coefficients of the logit
     on all nodes (McFadden 1978). A draw that yields no option changes none of their ratios.
     """
-    listed, offered = near.count[0], pace.offered[0]
+    listed, offered = near.length[0], pace.offered[0]
     options[0], offsets[0], count = chosen, 1, 1
     for chance in chances:
         if chance < _NEAR:

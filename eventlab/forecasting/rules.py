@@ -1,5 +1,7 @@
 """Three rules of thumb that a forecast should beat."""
 
+from typing import Any
+
 import numpy as np
 
 from eventlab.choice.kernels import DEGREE, PARTNERS_AT
@@ -41,7 +43,7 @@ def _count_rivals(
     counts: np.ndarray,
 ) -> None:
     # `keys` gets 1 + each node's last event with the chooser, and their common neighbours.
-    def scores(other: int) -> tuple[int, int, int]:
+    def scores(other: int) -> tuple[Any, Any, Any]:
         latest = np.int64(max(pace.last[other, LAST_SENT], pace.last[other, LAST_GOT]))
         degree = np.int64(node[other, DEGREE])
         return keys[other, 0] << 31 | latest, degree, keys[other, 1] << 31 | latest

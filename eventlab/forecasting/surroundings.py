@@ -3,7 +3,7 @@
 Every list is followed only so far, newest first, so a hub costs no more than a busy person.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,11 +40,11 @@ PATH_STEPS, LONG_PATH_STEPS = (64, 64), (8, 10, 12)
 
 
 class Near(NamedTuple):
-    """Scratch. `value` has a row for each node, which is 0 unless `listed[:count[0]]` has it."""
+    """Scratch. `value` has a row for each node, which is 0 unless `listed[:length[0]]` has it."""
 
     value: np.ndarray
     listed: np.ndarray
-    count: np.ndarray
+    length: np.ndarray
     #: The source's latest distinct partners, and the running sum of the chances to be proposed.
     latest: np.ndarray
     running: np.ndarray
@@ -74,7 +74,7 @@ def survey(
     near: Near,
 ) -> None:
     """Fill `near` for `chooser`, after the first `now` events."""
-    value, listed, count = near.value, near.listed, near.count
+    value, listed, count = near.value, near.listed, near.length
 
     def add(other: int, column: int, amount: float) -> None:
         if value[other, LISTED] == 0:
@@ -82,10 +82,10 @@ def survey(
             count[0] += 1
         value[other, column] += amount
 
-    def last_of(end: int) -> int:
-        return max(pace.last[end, LAST_SENT], pace.last[end, LAST_GOT]) - 1
+    def last_of(end: int) -> Any:
+        return np.int64(max(pace.last[end, LAST_SENT], pace.last[end, LAST_GOT]) - 1)
 
-    def step(end: int, event: int) -> tuple[int, int]:
+    def step(end: int, event: int) -> tuple[Any, Any]:
         # The other end of one of a node's events, and the node's event before that one.
         side = np.int64(source[event] != end)
         return np.int64(source[event] if side else target[event]), np.int64(
@@ -101,7 +101,7 @@ def survey(
             value[listed[place], column] = 0
     count[0] = 0
 
-    event, partners, receivers, later = np.int64(last_of(chooser)), 0, 0, -1
+    event, partners, receivers, later = last_of(chooser), 0, 0, -1
     lately = long = got = fading = 1.0
     for _ in range(OWN_EVENTS):
         if event < 0:
@@ -130,7 +130,7 @@ def survey(
 
     for first in range(min(partners, WALK_STEPS[0])):
         middle = near.latest[first]
-        event = np.int64(last_of(middle))
+        event = last_of(middle)
         for second in range(WALK_STEPS[1]):
             if event < 0:
                 break
@@ -141,7 +141,7 @@ def survey(
             add(other, WALK, weight)
             add(other, WALK_FROM_LAST, weight * (first == 0))
             if first < LONG_WALK_STEPS[0] and second < LONG_WALK_STEPS[1]:
-                onward = np.int64(last_of(other))
+                onward = last_of(other)
                 for third in range(LONG_WALK_STEPS[2]):
                     if onward < 0:
                         break

@@ -102,7 +102,7 @@ def grow(
     )
     losses = [held_out.bits(held_out_base)]
     with task("Growing trees", MOST_TREES) as progress:
-        while len(losses) <= min(MOST_TREES, np.argmin(losses) + _PATIENCE):
+        while len(losses) <= min(MOST_TREES, int(np.argmin(losses)) + _PATIENCE):
             if booster.update(fobj=derivatives):  # No split is left to make.
                 break
             losses.append(booster.eval_valid(bits)[0][2])

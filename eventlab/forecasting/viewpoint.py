@@ -74,7 +74,7 @@ class Viewpoint:
             offer = offer[offer != self.chooser].astype(np.int64)
             return offer, np.ones(len(offer))
         proposals.weigh(past.pace, self.chooser, near, self._totals)
-        listed = near.listed[: near.count[0]]
+        listed = near.listed[: near.length[0]]
         chance = near.value[listed, PROPOSED]
         nearest = listed[np.argsort(-chance, kind="stable")[: min(2 * length, (chance > 0).sum())]]
         at, degree = state.node[self.chooser, [PARTNERS_AT, DEGREE]]

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Callable
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from eventlab.errors import Unsupported
-from eventlab.network import Network
 from eventlab.results.claim import Claim
 from eventlab.runtime.progress import task
+
+if TYPE_CHECKING:
+    from eventlab.network import Network
 
 type Side = Literal["above", "below", "either"]
 type Statistic = Callable[[Network], float | None]
@@ -47,6 +49,7 @@ def against_null(
         most: The most replicas to draw, for a costly statistic.
 
     >>> import eventlab
+    >>> from eventlab import Network
     >>> pairs = eventlab.read({"source": [*range(20)] * 5, "target": [*range(20, 40)] * 5})
     >>> against_null(Network(pairs), "targets", lambda each: each.graph.edges, "below").holds
     True

@@ -6,6 +6,7 @@ Give it the path of SNAP's CollegeMsg.txt.gz. Without one, an urn's log of that 
 import argparse
 import time
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,35 +23,44 @@ GOLDFISH = {
 LONG = {"urn": {}, "activity-driven": {}, "attachment": {"nodes": 2_000_100}}
 
 
-def dense(log):
+def dense(log, gains=False):
     """The same four coefficients, from an array of every event, node and effect."""
-    events, nodes = len(log), log.nodes
-    arcs, x = np.zeros((nodes, nodes)), np.empty((events, nodes, 4))
-    senders = np.zeros(nodes)
+    arcs, x = np.zeros((log.nodes, log.nodes)), np.empty((len(log), log.nodes, 4))
+    senders = np.zeros(log.nodes)
     for event, (i, j) in enumerate(zip(log.source, log.target, strict=True)):
         x[event].T[:] = arcs[i], arcs[:, i], senders, arcs[arcs[i] > 0].sum(axis=0)
         senders[j] += not arcs[i, j]
         arcs[i, j] = 1
-    rows, theta = np.arange(events), np.zeros(4)
+    data, cut = (x, log.source, log.target), int(0.7 * len(log))
+    theta = newton(data, np.zeros(4), np.ones(4, bool))
+    early, late = [each[:cut] for each in data], [each[cut:] for each in data]
+    for without in range(-1, 4) if gains else ():
+        free = np.arange(4) != without
+        chances(late, newton(early, theta * free, free, tolerance=0.5))
+    return theta
 
-    def chances(theta):
-        utility = x @ theta
-        utility[rows, log.source] = -np.inf
-        chance = np.exp(utility - utility.max(axis=1, keepdims=True))
-        chance /= chance.sum(axis=1, keepdims=True)
-        with np.errstate(divide="ignore"):
-            return chance, np.log(chance[rows, log.target]).sum()
 
-    chance, value = chances(theta)
+def chances(data, theta):
+    x, source, target = data
+    rows, utility = np.arange(len(x)), x @ theta
+    utility[rows, source] = -np.inf
+    chance = np.exp(utility - utility.max(axis=1, keepdims=True))
+    chance /= chance.sum(axis=1, keepdims=True)
+    with np.errstate(divide="ignore"):
+        return chance, np.log(chance[rows, target]).sum()
+
+
+def newton(data, theta, free, tolerance=1e-4):
+    (x, _, target), (chance, value) = data, chances(data, theta)
     while True:
         mean = (chance[:, None] @ x)[:, 0]
         information = (x * chance[..., None]).reshape(-1, 4).T @ x.reshape(-1, 4) - mean.T @ mean
-        gradient = (x[rows, log.target] - mean).sum(axis=0)
-        step = np.linalg.solve(information, gradient)
-        if step @ gradient < 1e-8:
+        gradient, step = (x[np.arange(len(x)), target] - mean).sum(axis=0), np.zeros(4)
+        step[free] = np.linalg.solve(information[free][:, free], gradient[free])
+        if step @ gradient < tolerance**2:
             return theta + step
         step *= min(1, 3 / np.abs(step).max())
-        while (tried := chances(theta + step))[1] < value:
+        while (tried := chances(data, theta + step))[1] < value:
             step /= 2
         theta, (chance, value) = theta + step, tried
 
@@ -61,19 +71,24 @@ def ours(log):
 
 
 def in_python(log):
-    print_header("first 5,000 events, in Python", "CPU seconds", "MB of arrays")
+    print_header("first 5,000 events, in Python", "CPU seconds", "× `explain`", "MB of arrays")
     np.testing.assert_allclose(ours(log), dense(log), atol=1e-5)
     seconds = {}
-    for name, fit in {"dense numpy": dense, "`explain`": ours}.items():
+    fits = {
+        "`explain`: fit, gains, shapes and clustered errors": ours,
+        "dense numpy: fit and gains": partial(dense, gains=True),
+        "dense numpy: fit alone": dense,
+    }
+    for name, fit in fits.items():
         for _ in range(3):
             began = time.process_time()
             fit(log)
             seconds[name] = min(seconds.get(name, np.inf), time.process_time() - began)
         tracemalloc.start()
         fit(log)
-        print_row(name, f"{seconds[name]:.3f}", f"{tracemalloc.get_traced_memory()[1] / 1e6:.0f}")
+        peak, ratio = tracemalloc.get_traced_memory()[1], seconds[name] / seconds[next(iter(fits))]
+        print_row(name, f"{seconds[name]:.3f}", f"{ratio:.1f}", f"{peak / 1e6:.0f}")
         tracemalloc.stop()
-    print_row("ratio", f"{seconds['dense numpy'] / seconds['`explain`']:.1f}", "")
 
 
 def as_commands(title, path, options=(), rounds=3):

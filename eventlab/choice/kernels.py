@@ -765,7 +765,7 @@ def tally_options(state: State, rules: Rules, sheet: Sheet, classes: Classes) ->
                     old = state.act[middle] <= act - (1 << level)
                     low, high = (middle + 1, high) if old else (low, middle)
                 classes.cursor[level] = low
-        if rules.among_all and _age(act) != _age(began):
+        if rules.among_all and len(classes.cursor) > 1 and _age(act) != _age(began):
             return  # The nodes without events have all aged, so the next call classes them anew.
         for level in range(len(classes.cursor)):
             while state.act[classes.cursor[level]] <= act - (1 << level):

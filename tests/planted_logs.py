@@ -116,20 +116,20 @@ CASES = {
     "uniform pairs in a small crowd": Case(graphs.crowded),
     "unequal activity, undirected": Case(graphs.unequal, follow=(HEAVY,)),
     "unequal senders and receivers": Case(senders_and_receivers, follow=(HEAVY,)),
-    "a growing crowd": Case(graphs.growing, follow=CHANGE),
-    "arrivals and departures": Case(turnover, (ORDER,), (MODULAR, UNEVEN, CLUSTERED)),
+    "a growing crowd": Case(graphs.growing, (ORDER,), (UNEVEN, CLUSTERED)),
+    "arrivals and departures": Case(turnover, follow=(MODULAR, *CHANGE)),
     "two modes": Case(graphs.two_mode, follow=(HEAVY,)),
     "random papers": Case(graphs.papers, follow=(HEAVY,)),
     "papers by unequal authors": Case(unequal_papers, follow=(HEAVY,)),
     "linear attachment": Case(preferential, (HEAVY,), (BURSTY_CLOCK, *CHANGE)),
-    "strengthening": Case(strengthening, (MEMORY,), (HEAVY, ORDER)),
+    "strengthening": Case(strengthening, (MEMORY,), (HEAVY, *CHANGE)),
     "introductions": Case(
         introductions, (CLOSURE,), (KINDS, MODULAR, MIXES, HEAVY, BURSTY_CLOCK, *CHANGE)
     ),
     "two kinds of link": Case(
         two_kinds, (KINDS,), (CLOSURE, MODULAR, MIXES, HEAVY, BURSTY_CLOCK, *CHANGE)
     ),
-    "spells of meeting": Case(spells, (BURSTY,), (MEMORY, ORDER)),
+    "spells of meeting": Case(spells, (BURSTY,), (MEMORY, *CHANGE)),
     "blocks": Case(graphs.blocks, (MODULAR, STRONG_TIES), (MEMORY, CLOSURE, KINDS)),
     "blocks with cores": Case(
         graphs.cores, (CORES,), (MODULAR, STRONG_TIES, MEMORY, CLOSURE, MIXES, KINDS)

@@ -7,6 +7,8 @@ import traceback
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cache
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import module_from_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -40,8 +42,9 @@ class Script:
 def _run(script: Script) -> ModuleType:
     # Under its own name, a file called random.py would hide the library.
     digest = hashlib.sha256(bytes(script.path) + script.source).hexdigest()[:12]
-    module = ModuleType(f"eventlab_script_{digest}")
-    module.__file__ = str(script.path)
+    name, path = f"eventlab_script_{digest}", str(script.path)
+    module = module_from_spec(ModuleSpec(name, SourceFileLoader(name, path), origin=path))
+    module.__file__ = path
     sys.modules[module.__name__] = module
     if (folder := str(script.path.parent)) not in sys.path:
         sys.path.append(folder)  # So that it can import the files beside it.

@@ -1,8 +1,12 @@
+import os
 import random
 
-import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+
+# As the command does. Two test workers whose idle threads spin would starve each other.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 # The same examples in every run. A first call may compile, so there is no deadline.
 settings.register_profile(
@@ -31,6 +35,8 @@ def cli(capsys):
 @pytest.fixture
 def untouched_global_random_state():
     """Fail a test that draws from Python's or numpy's global generator."""
+
+    import numpy as np
 
     def state():
         legacy = np.random.get_state()  # noqa: NPY002

@@ -163,7 +163,7 @@ def test_only_long_runs_of_ties_matter(monkeypatch, run, matter):
 
 def test_a_warning_is_saved_and_names_no_node():
     result = eventlab.measure({"source": range(50), "target": ["voicemail"] * 50}, "summary")
-    assert "swamp" in result.to_dict()["input"]["warnings"][0]
+    assert "swamp" in result.to_dict()["input"]["warnings"][-1]
     assert "Warning: One node" in str(result)
     assert "voicemail" in result.remarks[-1]
     assert "voicemail" not in result.to_json() + str(result)

@@ -146,7 +146,8 @@ def covariance_of_partners(graph: Graph, shift: np.ndarray) -> float:
     total, common = 0.0, graph.census.triangles
     for start, stop in spans(graph.edges, "Finding errors"):
         part = slice(start, stop)
-        total += _covary(graph.source[part], graph.target[part], common[part], graph.degree, shift)
+        ends = graph.source[part], graph.target[part]
+        total = _covary(*ends, common[part], graph.degree, shift, total)
     return 2 * total
 
 
@@ -157,8 +158,9 @@ def _covary(
     common: np.ndarray,
     degree: np.ndarray,
     shift: np.ndarray,
+    total: float,
 ) -> float:
-    total = 0.0
+    # One running total, so that its rounding does not depend on where a span ends.
     for edge in range(len(source)):
         if common[edge]:
             one, other = np.uint32(source[edge]), np.uint32(target[edge])

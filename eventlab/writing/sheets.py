@@ -112,7 +112,6 @@ def _csv_notes(table: pl.DataFrame, path: PathLike) -> list[str]:
 
 def _write_xlsx(table: pl.DataFrame, file: Any) -> None:
     from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
 
     longest = max(each.str.len_chars().max() or 0 for each in table.select(pl.col(pl.String)))
     if len(table) > _SHEET_ROWS or longest > _CELL_CHARACTERS:  # type: ignore[operator]
@@ -123,7 +122,7 @@ def _write_xlsx(table: pl.DataFrame, file: Any) -> None:
     options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
     with tempfile.TemporaryDirectory(prefix="eventlab-", ignore_cleanup_errors=True) as scratch:
         # No `with`, which would pack the rows so far even after Ctrl-C.
-        book = Workbook(file, options | {"tmpdir": scratch})
+        book = Workbook(packed := BytesIO(), options | {"tmpdir": scratch})
         book.set_properties({"created": _EPOCH})  # The same table gives the same bytes.
         sheet = book.add_worksheet()
         # Left alone, the library turns some text into formulas and links.
@@ -133,7 +132,5 @@ def _write_xlsx(table: pl.DataFrame, file: Any) -> None:
             for number, row in enumerate(piece.iter_rows(), start + 1):
                 sheet.write_row(number, 0, row)
         with task("Packing the sheet"):
-            try:
-                book.close()
-            except FileCreateError as error:
-                raise error.args[0] from None
+            book.close()
+    file.write(packed.getbuffer())

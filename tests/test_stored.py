@@ -81,3 +81,10 @@ def test_a_store_of_format_1(tmp_path):
     options = {"events": 200, "replicas": 1, "only": "growth", "store": store, "threads": 1}
     values = eventlab.sweep("urn", {"nu": [2, 4]}, **options).to_pandas()["value"]
     assert values.tolist() == pytest.approx([7.646092, 0.434897, 0.883376, 0.699555], abs=1e-6)
+
+
+@pytest.mark.parametrize("name", ["explanation-1", "timeline-1", "forecast-1", "twin-1"])
+def test_a_result_of_any_command_opens_whole(name):
+    result, saved = eventlab.load(STORED / f"{name}.json"), (STORED / f"{name}.json").read_text()
+    assert json.loads(result.to_json()) | {"version": ""} == json.loads(saved) | {"version": ""}
+    assert str(result)

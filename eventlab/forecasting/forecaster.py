@@ -45,7 +45,7 @@ class Forecaster(ForecastResult):
         self._view = Viewpoint(self._past, self._codes)
         #: The times of the log's last moment and of all that was observed since, event by event.
         self._since = int(self._past.known_before(np.array([len(log) - 1]))[0])
-        ends = [0, 0] if log.time is None else [ticks(log, each) for each in log.time[[0, -1]]]
+        ends = [ticks(log, t) for t in ([1, len(log)] if log.time is None else log.time[[0, -1]])]
         self._first, last = ends[0], ends[1]
         self._times: list[int | float] = [last] * (len(log) - self._since)
         evaluation = None
@@ -75,7 +75,8 @@ class Forecaster(ForecastResult):
         """Add an event, or sequences of them, in the order of time. The model is not refitted.
 
         New ids are welcome, and an event from a node to itself is passed over, as in reading. If
-        any event is refused, none is added. A log without times needs no `time`, and ignores it.
+        any event is refused, none is added. In a log without times, `time` numbers the events
+        from 1, and may be left out.
         """
         sources, targets = ([as_text(each) for each in listed(end)] for end in (source, target))
         count = len(targets) if is_many(target) else len(sources)
@@ -94,8 +95,8 @@ class Forecaster(ForecastResult):
         self._past.nodes = self._ids.count
 
     def _checked_times(self, time: Any, count: int) -> list[int | float]:
-        if self.log.time is None:
-            return [0] * count
+        if time is None and self.log.time is None:
+            return [self._times[-1] + later for later in range(1, count + 1)]
         if time is None:
             raise EventlabError(f"{self.log.name} has times, so observe() needs time= too.")
         given, latest = listed(time), self._times[-1]
@@ -115,7 +116,7 @@ class Forecaster(ForecastResult):
     def _seek(self, time: Any) -> float:
         """Go to the moment `time`, and give it on the past's scale."""
         past = self._past
-        if time is None or self.log.time is None:
+        if time is None:
             past.seek(len(past))
             return past.next_moment()
         if (moment := ticks(self.log, time)) < self._times[0]:

@@ -41,7 +41,10 @@ def planted(seed, events, nodes, repeat):
     return EventLog.from_codes(*np.array(pairs).T), last
 
 
-def test_later_and_simultaneous_events_change_no_score(log):
+@pytest.mark.parametrize("has_times", [True, False])
+def test_later_and_simultaneous_events_change_no_score(log, has_times):
+    log = log if has_times else replace(log, time=None)
+
     def scores(*events):
         forecaster = eventlab.forecast(log.head(700))
         forecaster.observe("3", "4", time=1000)

@@ -63,10 +63,12 @@ def logs():
     ratios = []
     for name, log in real_logs():
         found = eventlab.forecast(log, evaluate=True).evaluation
-        ours, *rules = (100 * each.value for each in found.first_contacts.mrr.values())
-        ratios.append(ours / max(rules))
-        cells = [*(100 * each.value for each in found.all.mrr.values()), ours, max(rules)]
-        print_row(name, *(f"{c:.1f}" for c in cells), f"{ratios[-1]:.2f}", f"{found.misplaced:.1%}")
+        cells, first = [f"{100 * each.value:.1f}" for each in found.all.mrr.values()], ["–"] * 3
+        if found.first_contacts.mrr["forecast"].value is not None:
+            ours, *rules = (100 * each.value for each in found.first_contacts.mrr.values())
+            ratios.append(ours / max(rules))
+            first = [f"{ours:.1f}", f"{max(rules):.1f}", f"{ratios[-1]:.2f}"]
+        print_row(name, *cells, *first, f"{found.misplaced:.1%}")
     print(f"\nGeometric mean of the ratios: {np.exp(np.mean(np.log(ratios))):.2f}")
 
 

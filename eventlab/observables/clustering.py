@@ -9,6 +9,7 @@ from eventlab.network.leave_one_out import clustering_sums
 from eventlab.observables import observable
 from eventlab.papers import UBALDI
 from eventlab.results.measurement import Estimate, Figure, Measurement, Series
+from eventlab.runtime.threads import parallel_map
 from eventlab.text import counted, number
 
 FIGURE = Figure(
@@ -47,13 +48,14 @@ def clustering(network: Network) -> Measurement:
     """
     graph = network.graph
     local, nodes, closed, paths = clustering_sums(graph)
-    average = Estimate(
-        graph.clustering.mean(), node_jackknife(np.divide, local, nodes, graph=graph)
+    errors = parallel_map(
+        lambda sums: node_jackknife(np.divide, *sums, graph=graph),
+        [(local, nodes), (closed, paths)],
     )
+    average = Estimate(graph.clustering.mean(), errors[0])
     transitivity = Estimate.missing("needs a path of two steps; has none")
     if paths[0]:
-        error = node_jackknife(np.divide, closed, paths, graph=graph)
-        transitivity = Estimate(closed[0] / paths[0], error)
+        transitivity = Estimate(closed[0] / paths[0], errors[1])
     triangles, middles = int(closed[0]) // 3, np.flatnonzero(graph.degree > 1)
     binned = binned_means(graph.degree[middles], graph.clustering[middles])
     return Measurement(

@@ -31,7 +31,7 @@ reproduce: .venv/.installed
 	$(BIN)/python examples/reproduce/run.py build/reproduce $(if $(LOGS),--logs $(LOGS))
 
 benchmarks: .venv/.installed-benchmark
-	for name in measure reading generators structure report fitting; do \
+	for name in measure reading generators structure report fitting explain clock forecast twin; do \
 		$(BIN)/python benchmarks/$$name.py || exit 1; \
 	done
 

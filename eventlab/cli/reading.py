@@ -1,12 +1,18 @@
 """The LOG argument and the reading options, for every command that reads a log."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import Field, fields
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from eventlab.cli.console import say, showing_progress
 from eventlab.cli.options import bundling
 from eventlab.reading.options import Options, flag
+
+if TYPE_CHECKING:
+    from eventlab.events import EventLog
 
 Log = Annotated[
     str,
@@ -31,3 +37,14 @@ takes_reading_options = bundling(
     {each.name: _annotation(each) for each in fields(Options) if "help" in each.metadata},
     dict,
 )
+
+
+def read_log(log: str, check: Callable[[Sequence[Path]], None], **options: Any) -> EventLog:
+    """Read LOG, `check` the outputs against the files that it has, and say what was read."""
+    from eventlab.reading import read
+
+    with showing_progress():
+        events = read(log, **options)
+    check(events.origin.files)
+    say(*events.origin.remarks)
+    return events

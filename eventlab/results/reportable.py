@@ -20,6 +20,10 @@ def _media() -> ModuleType:
     return import_module("eventlab.report.media")
 
 
+def _as_json(data: dict[str, Any]) -> str:
+    return json.dumps(data, allow_nan=False) + "\n"
+
+
 class Showable:
     """Data that `print`, a notebook and matplotlib can show."""
 
@@ -50,12 +54,12 @@ class Reportable(Showable, ABC):
         return ()
 
     def to_json(self) -> str:
-        return json.dumps(self.to_dict(), allow_nan=False) + "\n"
+        return _as_json(self.to_dict())
 
     def save(self, path: PathLike) -> None:
         """Write the result as strict JSON."""
-        text = self.to_json()
-        write_bytes(path, text.encode(), self.input_files, saved_by(command_of(json.loads(text))))
+        data = self.to_dict()
+        write_bytes(path, _as_json(data).encode(), self.input_files, saved_by(command_of(data)))
 
     def report(self, path: PathLike, *, threads: int | None = None) -> None:
         """Write one self-contained HTML page: findings, tables, figures and methods."""

@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 import typer
 
-from eventlab.cli.console import say, showing_progress
+from eventlab.cli.console import showing_progress
 from eventlab.cli.options import Seed, Threads
 from eventlab.cli.outputs import Outputs, takes_output_options
-from eventlab.cli.reading import Log, takes_reading_options
+from eventlab.cli.reading import Log, read_log, takes_reading_options
 
 
 def register(app: typer.Typer) -> None:
@@ -62,10 +62,7 @@ def explain(
     parse_effects(effects or None)
     parse_request(choices, among, options)
     with using_threads(threads):
-        with showing_progress():
-            events = eventlab.read(log, seed=seed, **reading)
-        outputs.check(events.origin.files)
-        say(*events.origin.remarks)
+        events = read_log(log, outputs.check, seed=seed, **reading)
         with showing_progress():
             result = eventlab.explain(
                 events, effects or None, choices=choices, among=among, options=options, seed=seed

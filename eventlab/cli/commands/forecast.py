@@ -9,7 +9,7 @@ import typer
 from eventlab.cli.console import say, showing_progress
 from eventlab.cli.options import Seed, Threads, count_option
 from eventlab.cli.outputs import Outputs, takes_output_options
-from eventlab.cli.reading import Log, takes_reading_options
+from eventlab.cli.reading import Log, read_log, takes_reading_options
 from eventlab.errors import EventlabError
 from eventlab.runtime.files import PathLike
 from eventlab.text import counted
@@ -69,10 +69,7 @@ def forecast(
 
     check([log])
     with using_threads(threads):
-        with showing_progress():
-            events = eventlab.read(log, seed=seed, **reading)
-        check(events.origin.files)
-        say(*events.origin.remarks)
+        events = read_log(log, check, seed=seed, **reading)
         if sources:
             check_sources(Ids(events), sources, events)
         with showing_progress():

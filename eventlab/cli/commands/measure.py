@@ -1,6 +1,7 @@
 """`eventlab measure`."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +10,7 @@ import typer
 from eventlab.cli.console import say, showing_progress
 from eventlab.cli.options import Only, Seed, Settings, Threads, assignments
 from eventlab.cli.outputs import Outputs, takes_output_options
-from eventlab.cli.reading import Log, takes_reading_options
+from eventlab.cli.reading import Log, read_log, takes_reading_options
 from eventlab.defaults import NULL_REPLICAS
 from eventlab.parameters import parse_count
 from eventlab.runtime.files import PathLike
@@ -71,7 +72,8 @@ def measure(
     }
     tables = {name: path for name, path in (("node", node_table), ("edge", edge_table)) if path}
     # Every slip is caught before a long log is read.
-    _check_outputs(outputs, tables, [log])
+    check = partial(_check_outputs, outputs, tables)
+    check([log])
     make_plan(**choice)
     if null is not None:
         from eventlab import nulls
@@ -86,10 +88,7 @@ def measure(
     }
 
     with using_threads(threads):
-        with showing_progress():
-            events = eventlab.read(log, by=by, seed=seed, **reading)
-        _check_outputs(outputs, tables, events.origin.files)
-        say(*events.origin.remarks)
+        events = read_log(log, check, by=by, seed=seed, **reading)
         with showing_progress():
             result = eventlab.measure(events, seed=seed, **choice)
         say(*result.remarks[len(events.origin.remarks) :])

@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 import typer
 
-from eventlab.cli.console import say, showing_progress
+from eventlab.cli.console import showing_progress
 from eventlab.cli.options import Seed, Threads
 from eventlab.cli.outputs import Outputs, takes_output_options
-from eventlab.cli.reading import Log, takes_reading_options
+from eventlab.cli.reading import Log, read_log, takes_reading_options
 
 _EVERY = "The length of a period: 1h, 1d, 1w, 1mo, 1y, or a number in the log's own unit."
 
@@ -40,10 +40,7 @@ def timeline(
     if every is not None:
         Duration.parse("--every", every)
     with using_threads(threads):
-        with showing_progress():
-            events = eventlab.read(log, seed=seed, **reading)
-        outputs.check(events.origin.files)
-        say(*events.origin.remarks)
+        events = read_log(log, outputs.check, seed=seed, **reading)
         with showing_progress():
             result = eventlab.timeline(events, every, at)
         outputs.deliver(result, threads)

@@ -26,6 +26,19 @@ def hub(events, rng):
     return _pairs(np.where(outward, other, leaf), np.where(outward, leaf, other))
 
 
+def chain(events, rng):
+    """A path that grows by a node at each event."""
+    node = np.arange(events)
+    return _pairs(node, node + 1)
+
+
+def hub_chain(events, rng):
+    """A hub whose every new leaf also meets the leaf before it."""
+    step = np.arange(events)
+    leaf = 2 + step // 2
+    return _pairs(leaf, np.where(step % 2, leaf - 1, 0))
+
+
 def dense(events, rng):
     """Face-to-face contacts: most pairs meet, ten times on average."""
     return _pairs(*(rng.random((2, events)) ** 1.5 * (events / 5) ** 0.5).astype(int))
@@ -53,6 +66,7 @@ def long_ids(events, rng):
 
 
 #: Each shape, and the options to read it with.
-SHAPES = {each.__name__: (each, {}) for each in (social, hub, dense, histories, long_ids)} | {
-    "groups": (groups, {"group": "paper", "members": "author"})
+SHAPES = {
+    each.__name__: (each, {"group": "paper", "members": "author"} if each is groups else {})
+    for each in (social, hub, chain, hub_chain, dense, groups, histories, long_ids)
 }

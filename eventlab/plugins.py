@@ -29,7 +29,8 @@ def load(group: Group, name: str, expected: type) -> Any:
     if not entries:
         raise unknown_name(kind, name, names(group))
     # A package that takes one of our own names must not change what that name computes.
-    entries = [each for each in entries if each.dist and each.dist.name == "eventlab"] or entries
+    if len(entries) > 1:  # Only then, since finding a package's name parses its whole README.
+        entries = [one for one in entries if one.dist and one.dist.name == "eventlab"] or entries
     if len({entry.value for entry in entries}) > 1:
         rivals = " and ".join(entry.value for entry in entries)
         raise EventlabError(f"Both {rivals} are registered as {kind} {name!r}. Uninstall one.")

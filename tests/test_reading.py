@@ -275,6 +275,13 @@ def test_sorting_is_stable_at_any_scale(step):
     assert (log.labels.to_numpy()[log.source] == np.argsort(time, kind="stable")).all()
 
 
+@pytest.mark.parametrize("last", [300, 301, 300.5, 7])
+def test_times_that_count_the_rows_are_kept_if_a_late_one_does_not(text, small_blocks, last):
+    times = [*range(1, 300), last]
+    log = text("time,source,target\n" + "".join(f"{each},1,2\n" for each in times))
+    assert log.time is None if last == 300 else log.time.tolist() == sorted(times)
+
+
 def test_an_endless_line_is_refused(text, monkeypatch):
     monkeypatch.setattr(files, "LONGEST_ROW", 1 << 20)
     with pytest.raises(EventlabError, match="line 3: the line is over 1 MB"):

@@ -12,7 +12,7 @@ import polars as pl
 
 from eventlab.errors import EventlabError
 from eventlab.reading.formats.dialect import NO_SEPARATOR, Dialect, long_cells
-from eventlab.reading.formats.text import LONGEST_ROW, count_bytes, text_blocks
+from eventlab.reading.formats.text import LONGEST_ROW, blocks_ahead, count_bytes, text_blocks
 from eventlab.reading.plugin import TextFile
 from eventlab.reading.table import Batch, Table, as_text
 
@@ -24,13 +24,12 @@ _NEWLINE, _SPACE, _QUOTE, _MINUS, _ZERO, _NINE = b'\n "-09'
 def text_table(path: Path, dialect: Dialect) -> Table:
     remarks: list[str] = []
 
-    def batches(
-        needed: Collection[str], integers: Collection[str], size: int | None = None
-    ) -> Iterator[Batch]:
-        return _Parser(path, dialect, integers, remarks).batches(text_blocks(path, size=size))
+    def batches(needed: Collection[str], integers: Collection[str]) -> Iterator[Batch]:
+        return _Parser(path, dialect, integers, remarks).batches(blocks_ahead(path))
 
     def first_rows() -> pl.DataFrame:
-        first = next(batches((), (), SAMPLE_BYTES), None)
+        blocks = text_blocks(path, size=SAMPLE_BYTES)
+        first = next(_Parser(path, dialect, (), remarks).batches(blocks), None)
         return first.frame if first else pl.DataFrame(schema=_schema(dialect))
 
     return Table(path.name, dialect.columns, first_rows, batches, dialect.header, remarks=remarks)
@@ -281,15 +280,13 @@ def _integers_are_plain(block: bytes, sep: int) -> bool:
     >>> [_integers_are_plain(each, 44) for each in (b"0,-7,,10\n", b"1,07\n", b"+1,7\n")]
     [True, False, False]
     """
+    # Whole-block steps, since each step waits for the GIL while numba loads on another thread.
     text = np.frombuffer(block, np.uint8)
-    found = [np.zeros(min(1, len(text)), np.int64)]
-    for at in range(0, len(text), 1 << 17):  # In pieces that stay in the processor's cache.
-        piece = text[at : at + (1 << 17) + 1]
-        after_mark = (piece[:-1] == sep) | (piece[:-1] == _NEWLINE)
-        found.append(at + 1 + np.flatnonzero(after_mark & (piece[1:] <= _ZERO)))
-    starts = np.concatenate(found)
+    suspect = text <= _ZERO
+    suspect[1:] &= (text[:-1] == sep) | (text[:-1] == _NEWLINE)
+    starts = np.flatnonzero(suspect)
     first, second = text[starts], text.take(starts + 1, mode="clip")
-    plain = (first > _ZERO) | (first == sep) | (first == _NEWLINE)
+    plain = (first == sep) | (first == _NEWLINE)
     plain |= (first == _ZERO) & ((second < _ZERO) | (second > _NINE))
     plain |= (first == _MINUS) & (second != _ZERO)
     return bool(plain.all())

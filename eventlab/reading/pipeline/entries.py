@@ -50,6 +50,32 @@ class Growing:
             raise memory.scratch_error(error) from error
 
 
+class GrowingTimes(Growing):
+    """Times, which take no room for as long as they only count 1, 2, 3."""
+
+    def __init__(self, dtype: np.dtype) -> None:
+        super().__init__(dtype)
+        #: How many times there are, if all so far count the rows; or else None.
+        self.counted: int | None = 0
+
+    def extend(self, values: np.ndarray) -> None:
+        if self.counted is not None:
+            if (values == np.arange(self.counted + 1, self.counted + 1 + len(values))).all():
+                self.counted += len(values)
+                return
+            self._spell_out()
+        super().extend(values)
+
+    def finish(self) -> np.ndarray:
+        self._spell_out()
+        return super().finish()
+
+    def _spell_out(self) -> None:
+        for start, stop in progress.spans(self.counted or 0, "Storing times"):
+            super().extend(np.arange(start + 1, stop + 1))
+        self.counted = None
+
+
 @dataclass
 class Entries:
     """An entry is an event, or one member of a group that is yet to become pairs.

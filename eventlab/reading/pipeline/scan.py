@@ -13,11 +13,12 @@ import polars as pl
 
 from eventlab.errors import EventlabError
 from eventlab.reading.background import ahead
+from eventlab.reading.formats.native import has_our_header
 from eventlab.reading.layout.content import REMOVES
 from eventlab.reading.layout.roles import find_column, find_layout, joined
 from eventlab.reading.options import Options
 from eventlab.reading.pipeline.batches import joined_batches
-from eventlab.reading.pipeline.entries import Entries, Growing
+from eventlab.reading.pipeline.entries import Entries, Growing, GrowingTimes
 from eventlab.reading.table import Batch, Saved, Table, as_text
 from eventlab.reading.values.ids import Ids
 from eventlab.reading.values.times import Reread, Times
@@ -94,13 +95,23 @@ class Scan:
                     wanted -= int(((source != target) & (np.minimum(source, target) >= 0)).sum())
                 for name, values in columns.items():
                     if name not in stores:
-                        stores[name] = Growing(values.dtype)
+                        stores[name] = (GrowingTimes if name == "time" else Growing)(values.dtype)
                     stores[name].extend(values)
         self.rows += self._left_out.total()
         self._dropped.update(self._left_out)
         self.remarks += chain(*self._remarks_by_table)
+        if self._only_counts(stores.get("time")):
+            del stores["time"]
+            self.times, self.layout = None, replace(self.layout, time=())
         columns = {name: store.finish() for name, store in stores.items()}
         return Entries(columns or {"target": np.empty(0, np.int32)}, self._dropped)
+
+    def _only_counts(self, time: Growing | None) -> bool:
+        """Whether the time is the 1, 2, 3 that eventlab writes for a log with no clock."""
+        counts = isinstance(time, GrowingTimes) and time.counted == self.rows
+        needing = {"time", "time_unit", "time_zone", "since", "until", "dedupe"}
+        meant = self.saved.exact or "unit" in self.saved.clock or needing & {*self.options.given()}
+        return counts and not meant and has_our_header(self.first.columns)
 
     def _events_wanted(self) -> float:
         """--head, if later rows cannot change which events come first."""

@@ -1,12 +1,9 @@
 """The times of the entries: what is wrong with them, their clock, and --since and --until."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from eventlab.errors import EventlabError
 from eventlab.events.clock import Clock, epoch_unit
-from eventlab.reading.formats.native import has_our_header
 from eventlab.reading.layout import names
 from eventlab.reading.pipeline.entries import Entries
 from eventlab.reading.pipeline.scan import Scan
@@ -22,23 +19,10 @@ def clean_times(scan: Scan, spelling: str | None) -> None:
     """Settle what only the whole column, in the file's order, can show."""
     if scan.times is None or scan.saved.exact or "unit" in scan.saved.clock:
         return
-    if _counts_events(scan):
-        del scan.entries.columns["time"]
-        scan.times, scan.layout = None, replace(scan.layout, time=())
-    elif spelling == ONE_DAY and not scan.options.time_format:
+    if spelling == ONE_DAY and not scan.options.time_format:
         _refuse_several_days(scan.entries["time"], scan.name)
     else:
         _drop_placeholders(scan, scan.times.numpy_type)
-
-
-def _counts_events(scan: Scan) -> bool:
-    """Whether the time is the 1, 2, 3 that eventlab writes for a log with no clock."""
-    entries, time = scan.entries, scan.entries["time"]
-    used = {"time", "time_unit", "time_zone", "since", "until", "dedupe"} & {*scan.options.given()}
-    if used or not has_our_header(scan.first.columns) or (time[0], time[-1]) != (1, scan.rows):
-        return False
-    parts = entries.parts("Checking times")
-    return all((time[each] == np.arange(each.start, each.stop) + 1).all() for each in parts)
 
 
 def _refuse_several_days(seconds: np.ndarray, name: str) -> None:

@@ -19,7 +19,12 @@ _KEYS_PER_ROW = 3
 
 
 def rewire(
-    graph: Graph, rng: np.random.Generator, *, directed: bool = True, sweeps: int = 10
+    graph: Graph,
+    rng: np.random.Generator,
+    *,
+    directed: bool = True,
+    sweeps: int = 10,
+    cuts: np.ndarray | None = None,
 ) -> Graph:
     """Turn pairs of edges a–b, c–d into a–d, c–b (Maslov and Sneppen 2002).
 
@@ -28,7 +33,8 @@ def rewire(
     Edge e keeps its position and its weight, and each node its degree.
 
     If `directed`, each node also keeps its numbers of edges as source and as target. Otherwise
-    the order of an edge's ends means nothing, and a–c, b–d is tried as often.
+    the order of an edge's ends means nothing, and a–c, b–d is tried as often. With `cuts`, which
+    run from 0 to the number of edges, only edges between the same two cuts are paired.
 
     >>> ring = Graph(9, np.arange(9, dtype="i4"), np.arange(1, 10, dtype="i4") % 9, np.ones(9, int))
     >>> rewire(ring, np.random.default_rng(0)).degree.tolist()
@@ -41,9 +47,16 @@ def rewire(
     table = aligned_rows(min(rows, matrix_rows), 8, np.int64).ravel()
     for start, stop in spans(edges, "Listing edges"):
         _fill(ends, start, stop, table, side)
+    if cuts is not None:
+        block_of = np.repeat(np.arange(len(cuts) - 1, dtype=np.int32), np.diff(cuts))
     for start, stop in spans(sweeps * edges, "Rewiring", _SPAN):
         # Edge e has its source at 2e and its target at 2e + 1.
-        _swap(ends, start, rng.integers(2 * edges, size=stop - start) | directed, table, side)
+        if cuts is None:
+            partners = rng.integers(2 * edges, size=stop - start)
+        else:
+            block = block_of.take(np.arange(start, stop), mode="wrap")
+            partners = rng.integers(2 * cuts[block], 2 * cuts[block + 1])
+        _swap(ends, start, partners | directed, table, side)
     return Graph(graph.nodes, ends[::2].copy(), ends[1::2].copy(), graph.weight)
 
 

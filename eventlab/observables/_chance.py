@@ -85,7 +85,7 @@ def side_of(claim: Claim) -> Side:
 
 def account(network: Network, claim: Claim) -> str:
     """What gives as much as the log has, as in "random groups give (0.21)"."""
-    cause = "the degrees alone give"
+    cause = "degrees and growth give" if claim.against == "growth" else "the degrees alone give"
     if claim.against == "targets":
         cause = "activity and timing give" if network.log.group is None else "random groups give"
     return (

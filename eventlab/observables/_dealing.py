@@ -38,7 +38,7 @@ def deal_partners(network: Network, rng: np.random.Generator) -> EventLog:
         if log.directed or log.bipartite:
             movable = np.flatnonzero(np.bincount(seats[1], minlength=len(member)))
         starts = np.searchsorted(group, np.arange(group[-1] + 2))
-        cuts = np.searchsorted(group[movable], _stretches(passed, len(starts) - 1, longest))
+        cuts = np.searchsorted(group[movable], stretches(passed, len(starts) - 1, longest))
         first, size = (np.repeat(each, np.diff(cuts)) for each in (cuts[:-1], np.diff(cuts)))
         for _ in range(_SWEEPS):
             others = movable[first + (rng.random(len(movable)) * size).astype(np.int64)]
@@ -63,10 +63,10 @@ def _seat(log: EventLog, events: slice) -> tuple[np.ndarray, np.ndarray, np.ndar
     return keys.astype(np.int32), keys >> 32, seats
 
 
-def _stretches(passed: int, groups: int, longest: int) -> list[int]:
+def stretches(passed: int, groups: int, longest: int) -> list[int]:
     """Cuts among `groups` groups that follow `passed` others. A young log changes fastest.
 
-    >>> _stretches(200, 100, 30)
+    >>> stretches(200, 100, 30)
     [0, 25, 53, 83, 100]
     """
     cuts = [0]

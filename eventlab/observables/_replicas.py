@@ -3,6 +3,7 @@
 from eventlab import nulls
 from eventlab.network import Network
 from eventlab.observables._dealing import deal_partners
+from eventlab.observables._growth import rewire_in_stretches
 from eventlab.runtime.memory import available_bytes
 
 #: About what a replica holds for each event, once its graph and triangles are known.
@@ -25,6 +26,8 @@ def _room(network: Network) -> int:
 def _draw(network: Network, null: str, number: int) -> Network:
     if null == "targets":
         log = deal_partners(network, network.rng("dealing", number))
+    elif null == "growth":
+        log = rewire_in_stretches(network, network.rng("growth", number))
     else:
         log = nulls.find(null).replica(network, number)
     return Network(log, network.seed, tests_claims=False)

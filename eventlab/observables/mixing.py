@@ -1,5 +1,6 @@
 """Whether like links to like (Li et al. 2014, Figs. 5 and 6)."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -21,7 +22,7 @@ from eventlab.observables._chance import (
     side_of,
 )
 from eventlab.papers import LI
-from eventlab.results import Claim
+from eventlab.results.claim import LEVEL, Claim
 from eventlab.results.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.runtime.kernels import kernel
 from eventlab.runtime.progress import spans, task
@@ -77,7 +78,7 @@ FIGURES = (
         "assortativity_*": "r of an edge's two ends, in that column of the node table",
     },
     claims={
-        "mixes": "assortativity differs from what activity and degrees give",
+        "mixes": "assortativity differs from what activity, degrees and growth give",
         "mixes_by_*": "partners are more alike, or less, in that column than by chance",
     },
 )
@@ -103,10 +104,7 @@ def mixing(network: Network) -> Measurement:
         found.claims["mixes"] = Claim.undecided("targets", reason)
     else:
         estimate = Estimate(value, node_jackknife(pearson, *degree_sums(graph), graph=graph))
-        claim = beyond_chance(network, "targets", _assortativity, estimate, "either")
-        if claim.holds:
-            rewired = beyond_degrees(network, _assortativity, estimate, side_of(claim))
-            claim = both(claim, rewired)
+        claim = _mixes(network, estimate)
         found.estimates["assortativity"], found.claims["mixes"] = estimate, claim
         found.findings.append(_headline(network, value, claim))
     _add_attributes(network, found)
@@ -115,6 +113,19 @@ def mixing(network: Network) -> Measurement:
     later = {name: history[name][drawn] for name in ("time", "assortativity")}
     found.columns = {"history": history, "later_history": later, "neighbour_degree": curve}
     return found
+
+
+def _mixes(network: Network, estimate: Estimate) -> Claim:
+    """r must lie on the same side of both nulls. Either alone may be the one that fits the log,
+    and the side was not chosen beforehand, so each test is two-sided."""
+    dealt = beyond_chance(network, "targets", _assortativity, estimate, "either")
+    if not dealt.holds:
+        return dealt
+    grown = beyond_chance(network, "growth", _assortativity, estimate, side_of(dealt))
+    if grown.p is not None:
+        p = min(1, 2 * grown.p)
+        grown = replace(grown, holds=p <= LEVEL, p=p)
+    return both(dealt, grown)
 
 
 def _assortativity(network: Network) -> float:

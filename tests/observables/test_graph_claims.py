@@ -1,5 +1,6 @@
 """The claims about the final graph, on logs where each is false and where it is planted."""
 
+import math
 from dataclasses import replace
 
 import networkx as nx
@@ -11,6 +12,8 @@ from helpers import log_of
 
 import eventlab
 from eventlab.observables import _chance
+from eventlab.observables._dealing import stretches
+from eventlab.observables._growth import rewire_in_stretches
 
 NAMES = "overlap,mixing,communities,core_periphery"
 QUICK = {"core_periphery.rewirings": 2, "core_periphery.runs": 2, "communities.trials": 2}
@@ -46,6 +49,30 @@ def test_logs_without_structure_seldom_get_a_claim():
 )
 def test_planted_structure_is_found(kind, claim):
     assert measure(kind, events=6000).claims[claim].holds
+
+
+@pytest.mark.parametrize("directed", [True, False])
+def test_growth_alone_does_not_mix(directed):
+    logs = (eventlab.generate("attachment", nodes=300, m=8, seed=seed) for seed in range(4))
+    results = [eventlab.measure(replace(log, directed=directed), "mixing") for log in logs]
+    assert sum(each.claims["mixing.mixes"].holds for each in results) <= 1
+    for each in results:
+        claim = each.claims["mixing.mixes"]
+        assert claim.against == "growth"
+        assert claim.expected == pytest.approx(claim.observed, abs=0.015)
+
+
+def test_rewiring_in_stretches_keeps_the_degrees_as_they_grew():
+    network = eventlab.Network(planted_graphs.growing(np.random.default_rng(0), 2000))
+    rewired = rewire_in_stretches(network, np.random.default_rng(0))
+    edges = network.graph.edges
+    ours, theirs = rewired.to_polars(), network.log.to_polars()[network.edges.first]
+    for cut in stretches(0, edges, math.isqrt(edges)):
+        for end in ("source", "target"):
+            assert sorted(ours[end][:cut]) == sorted(theirs[end][:cut])
+    assert eventlab.Network(rewired).graph.edges == edges
+    pairs = [set(each.select("source", "target").rows()) for each in (ours, theirs)]
+    assert len(pairs[0] & pairs[1]) < edges / 4
 
 
 def test_communities_are_found_in_an_edge_list_that_is_sorted_by_them():

@@ -97,6 +97,11 @@ def features():
             shaped=False,
         )
 
+    def whole(name):
+        return Feature(
+            lambda case: [name, *case.arguments], lambda case, log: getattr(eventlab, name)(log)
+        )
+
     page = "signature,attachment,mixing"
     return {
         "read": Feature(
@@ -110,6 +115,17 @@ def features():
         },
         **{f"shuffle:{name}": shuffling(name) for name in nulls.NULLS},
         **{f"generate:{name}": generating(name) for name in plugins.names("generators")},
+        "measure": whole("measure"),
+        "explain": whole("explain"),
+        "timeline": whole("timeline"),
+        "forecast": Feature(
+            lambda case: ["forecast", *case.arguments, f"--for={first_source(log_of(case))}"],
+            lambda case, log: eventlab.forecast(log).top(10, sources=[first_source(log)]),
+        ),
+        "twin": Feature(
+            lambda case: ["twin", *case.arguments, "-o", case.scratch / "a.parquet"],
+            lambda case, log: eventlab.twin(log),
+        ),
         "compare": Feature(
             lambda case: ["compare", case.path, *case.arguments, "--only", "signature"],
             lambda case, log: eventlab.compare(log, log, only="signature"),
@@ -135,6 +151,10 @@ def features():
 @cache
 def log_of(case):
     return eventlab.read(case.path, **case.options)
+
+
+def first_source(log):
+    return log.to_polars(0, 1)["source"].item()
 
 
 def cost_of(feature, case, via):

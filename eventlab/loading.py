@@ -7,19 +7,7 @@ from typing import Any
 
 from eventlab.errors import EventlabError
 from eventlab.runtime.files import PathLike
-from eventlab.saved import command_of
-
-#: For each command, the module that has its result's `FORMAT`, and the result's class.
-_RESULTS = {
-    "measure": ("results.result", "Result"),
-    "explain": ("explaining.result", "Explanation"),
-    "timeline": ("timelines.result", "Timeline"),
-    "forecast": ("forecasting.result", "ForecastResult"),
-    "twin": ("twins.result", "Twin"),
-    "compare": ("comparing.comparison", "Comparison"),
-    "fit": ("fitting.result", "Fit"),
-    "sweep": ("sweeps.result", "Sweep"),
-}
+from eventlab.saved import KINDS, kind_of
 
 
 def load(path: PathLike) -> Any:
@@ -36,14 +24,11 @@ def load(path: PathLike) -> Any:
     """
     try:
         data = json.loads(Path(path).read_bytes())
-        command = command_of(data)
-        module, name = _RESULTS[command or "measure"]
-        if command == "fit" and "fits" in data:
-            module, name = "fitting.several", "Fits"
-        home = import_module(f"eventlab.{module}")
+        kind = kind_of(data) or KINDS["observables"]
+        home = import_module(f"eventlab.{kind.module}")
         if data["format"] > home.FORMAT:
             raise EventlabError(f"{path} was saved by a later eventlab. Upgrade to open it.")
-        return getattr(home, name).from_dict(data)
+        return getattr(home, kind.name).from_dict(data)
     except EventlabError:
         raise
     except OSError as error:

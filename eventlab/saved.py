@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from eventlab.errors import EventlabError
 from eventlab.runtime.files import (
@@ -15,20 +15,34 @@ from eventlab.runtime.files import (
     failing_to_write,
 )
 
-#: For each command, a key that its JSON alone has at the top.
-_KEYS = {
-    "measure": "observables",
-    "explain": "choices",
-    "timeline": "periods",
-    "forecast": "forecaster",
-    "twin": "closeness",
-    "compare": "comparisons",
-    "fit": "equally_good",
-    "sweep": "means",
+
+class Saved(NamedTuple):
+    """One kind of JSON: the command that saves it, and the module and class that open it."""
+
+    command: str
+    module: str
+    name: str
+
+
+#: Each kind, by a key that it alone has at the top.
+KINDS = {
+    "fits": Saved("fit", "fitting.several", "Fits"),
+    "observables": Saved("measure", "results.result", "Result"),
+    "choices": Saved("explain", "explaining.result", "Explanation"),
+    "periods": Saved("timeline", "timelines.result", "Timeline"),
+    "forecaster": Saved("forecast", "forecasting.result", "ForecastResult"),
+    "closeness": Saved("twin", "twins.result", "Twin"),
+    "comparisons": Saved("compare", "comparing.comparison", "Comparison"),
+    "equally_good": Saved("fit", "fitting.result", "Fit"),
+    "means": Saved("sweep", "sweeps.result", "Sweep"),
 }
 _OPENING = 1 << 12
 #: In an exported folder: the page, and the list of the export's files with their hashes.
 PAGE, LISTING = "report.html", ".eventlab-export.json"
+
+
+def kind_of(data: Mapping[str, Any]) -> Saved | None:
+    return next((kind for key, kind in KINDS.items() if key in data), None)
 
 
 def command_of(data: Any) -> str | None:
@@ -38,9 +52,7 @@ def command_of(data: Any) -> str | None:
     """
     if not isinstance(data, Mapping) or not {"format", "version"} <= data.keys():
         return None
-    if "fits" in data:  # Of several logs.
-        return "fit"
-    return next((command for command, key in _KEYS.items() if key in data), "")
+    return kind.command if (kind := kind_of(data)) else ""
 
 
 def saved_by(command: str | None) -> Kind:

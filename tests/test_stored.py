@@ -41,6 +41,14 @@ def test_a_result_of_format_1(tmp_path):
     assert "clustering" in (tmp_path / "report.html").read_text()
 
 
+def test_ids_that_format_1_kept_open_but_are_not_passed_on(tmp_path):
+    stored = json.loads((STORED / "result-1.json").read_text())
+    stored["input"]["options"]["where"] = ["owner == +4512345678"]
+    (path := tmp_path / "old.json").write_text(json.dumps(stored))
+    assert eventlab.load(path).input == stored["input"]
+    assert "4512345678" not in json.dumps(eventlab.compare(path, path).to_dict())
+
+
 def test_the_papers_statistics_of_format_1_open_under_their_new_names():
     stored = json.loads((STORED / "result-1-links.json").read_text())
     result = eventlab.load(STORED / "result-1-links.json")

@@ -10,6 +10,7 @@ from eventlab import plugins
 from eventlab.comparing.cost import FLOOR
 from eventlab.errors import EventlabError
 from eventlab.events import EventLog
+from eventlab.events.withholding import without_ids
 from eventlab.results.measurement import Estimate, Measurement
 from eventlab.results.result import SAVED, SIGNATURE, Result, load
 
@@ -128,6 +129,8 @@ def as_reference(source: Any, /, **reading: Any) -> Reference:
     result = target.as_result() if target else source
     if isinstance(result, Result):
         files = (*files, *map(Path, result.input_files))
+        # The outputs copy this record, and format 1 kept the values of --where in it.
+        result = replace(result, input=without_ids(result.input))
         return replace(Reference.of_result(result), target=target, files=files)
     if reading.keys() - {"seed"} or not isinstance(source, EventLog):
         from eventlab.reading import read_beside

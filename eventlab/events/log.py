@@ -139,6 +139,17 @@ class EventLog(Stretch):
     def _per_event(self) -> dict[str, Any]:
         return {name: array for name in PER_EVENT if (array := getattr(self, name)) is not None}
 
+    def provenance(self) -> dict[str, Any]:
+        """What every result records as its "input": how the log came to be, and its hashes."""
+        clock = self.clock.to_dict() | {"fingerprint": self.time_fingerprint()}
+        facts = {"events": len(self), "directed": self.directed, "clock": clock}
+        return {
+            "source": self.name,
+            **self.origin.record,
+            **facts,
+            "fingerprint": self.fingerprint(),
+        }
+
     def fingerprint(self) -> str:
         """A hash of who met whom in what order. It reveals no id and ignores their spelling."""
         digest = hashlib.sha256(b"directed" if self.directed else b"undirected")

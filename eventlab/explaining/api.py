@@ -86,8 +86,7 @@ def explain(
         )
     if not any(table.effects for table in tables.values()):
         raise _nothing_to_fit(tables, among_all)
-    record = {"source": log.name} | log.origin.record
-    record |= {"events": len(log), "nodes": log.nodes, "directed": log.directed}
+    record = log.provenance() | {"nodes": log.nodes}
     record |= {"two_mode": log.bipartite, "grouped": log.group is not None}
     settings = {
         "effects": [each.name for each in formula.effects],
@@ -96,7 +95,6 @@ def explain(
         "options": "all" if request.draws == 0 else request.draws,
     }
     notes = [*record.get("warnings", []), *_notes(formula, by_default=named is None)]
-    record["fingerprint"] = log.fingerprint()
     return Explanation(tables, record, settings, notes, seed, files=log.origin.files)
 
 

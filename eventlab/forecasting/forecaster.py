@@ -56,11 +56,8 @@ class Forecaster(ForecastResult):
             evaluation = evaluate(model := self._fit(fitted), self._view, observed, seed)
         else:
             model = self._model
-        facts = {"events": len(log), "directed": log.directed, "fingerprint": log.fingerprint()}
         learned = model.to_dict() | {"attributes": list(self._codes)}
-        super().__init__(
-            {"source": log.name} | log.origin.record | facts, seed, learned, evaluation
-        )
+        super().__init__(log.provenance(), seed, learned, evaluation)
 
     @cached_property
     def _model(self) -> Model:

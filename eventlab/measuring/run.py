@@ -15,18 +15,11 @@ def run_plan(plan: Plan, network: Network) -> Result:
     log = network.log
     if not len(log):
         raise EventlabError(f"{log.name} has no events.")
-    clock = log.clock.to_dict()
-    facts: dict[str, Any] = {"events": len(log), "directed": log.directed, "clock": clock}
-    measured = run_observables(
-        plan,
-        network,
-        lambda: facts.update(fingerprint=log.fingerprint()),
-        lambda: clock.update(fingerprint=log.time_fingerprint()),
-    )
+    record: dict[str, Any] = {}
+    measured = run_observables(plan, network, lambda: record.update(log.provenance()))
     if network.tests_claims:
         allow_for_ties(plan, network, measured)
     warnings, remarks = cautions(network)
-    record = {"source": log.name} | log.origin.record | facts
     record["warnings"] = [*record.get("warnings", ()), *warnings]
     remarks = log.origin.remarks + remarks
     return Result(measured, record, network.seed, remarks=remarks, network=network)

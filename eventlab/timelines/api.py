@@ -54,9 +54,7 @@ def timeline(
         periods = cut_into_periods(ticks, log.clock, length)
         moment = None if at is None else _moment(network, str(at))
         columns = {"start": periods.starts} | period_columns(network, periods.cuts)
-        facts = {"events": len(log), "directed": log.directed, "clock": log.clock.to_dict()}
-        facts |= {"fingerprint": log.fingerprint()}
-        record = {"source": log.name} | log.origin.record | facts
+        record = log.provenance()
         result = Timeline(columns, periods.every.spelled(log.clock), record, files=log.origin.files)
         if moment is not None:
             period = float(periods.every.ticks("--every", log.clock, whole=False))

@@ -1,15 +1,14 @@
 """What is said of a log that was read: its record and warnings, with no id, and its remarks."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from eventlab.events import EventLog
+from eventlab.events.withholding import without_ids
 from eventlab.reading.account import REASONS
 from eventlab.reading.pipeline.scan import Scan
 from eventlab.reading.table import EMPTY, shown
-from eventlab.reading.values.where import withheld
 from eventlab.runtime.progress import spans
 
 _ALWAYS_COUNTED = ("self_loop", "missing_node", "missing_time")
@@ -51,17 +50,7 @@ def record_of(log: EventLog, scan: Scan, spelling: str | None, was_sorted: bool)
         "made_by": scan.saved.record.get("made_by"),
         "saved_from": scan.saved.record,
     }
-    return _without_ids(record | {key: value for key, value in optional.items() if value})
-
-
-def _without_ids(record: Mapping[str, Any]) -> dict[str, Any]:
-    """Withhold each option that may hold an id, also in the records of earlier files."""
-    found = {k: _without_ids(v) if isinstance(v, Mapping) else v for k, v in record.items()}
-    if isinstance(options := found.get("options"), dict):
-        options |= dict.fromkeys(options.keys() & {"exclude_nodes", "sheet"}, "(withheld)")
-        if "where" in options:
-            options["where"] = list(map(withheld, options["where"]))
-    return found
+    return without_ids(record | {key: value for key, value in optional.items() if value})
 
 
 def _warnings(scan: Scan, log: EventLog) -> list[str]:

@@ -72,15 +72,6 @@ class Condition:
         return [] if self.orders else [each for each in self.values if each not in self.met]
 
 
-def withheld(test: str) -> str:
-    """A spelled test as a result records it. Any column can hold ids, but "> 0" names none.
-
-    >>> withheld("owner in +4512, +4513"), withheld("duration > 0")
-    ('owner in (withheld)', 'duration > 0')
-    """
-    return re.sub(r"(?s)( (?:[=!]=|in|[<>]=?(?! 0$)) ).*", r"\1(withheld)", test)
-
-
 def _numbers(text: pl.Series) -> pl.Series:
     whole = text.cast(pl.Int64, strict=False)
     if whole.null_count() == text.null_count():

@@ -282,6 +282,17 @@ def test_times_that_count_the_rows_are_kept_if_a_late_one_does_not(text, small_b
     assert log.time is None if last == 300 else log.time.tolist() == sorted(times)
 
 
+@pytest.mark.parametrize("odd", ["Ann", "10000", "151", "-1"])
+def test_integer_ids_that_grow_with_the_log(text, small_blocks, monkeypatch, odd):
+    monkeypatch.setattr("eventlab.reading.values.ids.SMALL", 32)
+    events = [(str(n // 2), str(n + 1)) for n in range(200)]
+    events.insert(100, (odd, "3"))
+    content = "i,j\n" + lines("{},{}", events)
+    assert pairs(text(content)) == events
+    kept = [each for each in events if not {"90", "190"} & {*each}]
+    assert pairs(text(content, exclude_nodes="90,190")) == kept
+
+
 def test_an_endless_line_is_refused(text, monkeypatch):
     monkeypatch.setattr(files, "LONGEST_ROW", 1 << 20)
     with pytest.raises(EventlabError, match="line 3: the line is over 1 MB"):

@@ -50,7 +50,8 @@ def _from_parquet(file: Path) -> Iterator[Batch]:
     """The same columns. Of the authorships, only the ids are read."""
     from pyarrow.parquet import ParquetFile
 
-    with ParquetFile(file) as parquet, task(f"Reading {file.name}") as progress:
+    # With `pre_buffer`, Arrow keeps all that it has read.
+    with ParquetFile(file, pre_buffer=False) as parquet, task(f"Reading {file.name}") as progress:
         progress.total = parquet.metadata.num_rows
         leaves = [column.path for column in parquet.schema]
         wanted = [

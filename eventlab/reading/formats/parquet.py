@@ -18,10 +18,14 @@ def open_parquet(path: Path) -> Any:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     import pyarrow.parquet as pq
 
-    # In nanoseconds, Spark's times would wrap around before 1677. A node table is long metadata.
     with naming(path):
         return pq.ParquetFile(
-            path, coerce_int96_timestamp_unit="us", thrift_string_size_limit=2**31 - 1
+            path,
+            # Or Arrow keeps all that it has read, and a long file fills the memory.
+            pre_buffer=False,
+            buffer_size=1 << 20,
+            coerce_int96_timestamp_unit="us",  # In nanoseconds, Spark's wrap around before 1677.
+            thrift_string_size_limit=2**31 - 1,  # A node table is long metadata.
         )
 
 

@@ -21,6 +21,8 @@ MISSING, EXCLUDED = -1, -2
 
 #: An integer id below this is its own code, and needs no hash table.
 SMALL = 1 << 24
+#: A long log may raise that as far as this, which leaves room to double codes for two modes.
+_MOST_SMALL = 1 << 29
 
 #: What stands for a missing value among numbers.
 GAPS = [*EMPTY, "n/a", "-", ".", "?"]
@@ -46,7 +48,7 @@ class Ids:
         #: How many spellings were floats, such as 7.0, and how many were another id's double.
         self.floats = self.look_alikes = 0
         # Codes below `_small` are integer ids; the others count the spellings in `_labels`.
-        self._small = small
+        self._small, self._integers_seen = small, 0
         self._labels: list[pl.Series] = []
 
     @cached_property
@@ -71,9 +73,13 @@ class Ids:
             self._small = self._small or 0
             return self._text_codes(values, place)
         numbers = values.to_numpy().view(np.uint64)  # A negative one is not small.
-        largest = numbers.max()
+        largest = int(numbers.max())
+        self._integers_seen += len(numbers)
         if self._small is None:
             self._small = SMALL if largest < SMALL else 0
+        # Tables by code then cost less than the events do. Codes of spellings would have to move.
+        if self._small and not self._labels and largest < min(self._integers_seen, _MOST_SMALL):
+            self._small = max(self._small, largest + 1)
         if largest < self._small:
             return numbers.astype(np.int32)
         if not self._small:
@@ -109,8 +115,7 @@ class Ids:
 
         The last item is for MISSING itself, so the array can be indexed with any code.
         """
-        small = self._small or 0
-        mixed = bool(small) or any(each.dtype != pl.String for each in self._labels)
+        mixed = bool(self._small) or any(each.dtype != pl.String for each in self._labels)
         spellings = self._spellings()
         rows, tidy = np.empty(0, np.int64), spellings.clear().cast(pl.String)
         if spellings.dtype == pl.String:
@@ -123,6 +128,7 @@ class Ids:
             return None
         codes = self._codes_of_tidy(tidy, mixed)
         unwanted = self._codes_of_tidy(pl.Series(excluded, dtype=pl.String), mixed)
+        small = self._small or 0
         count = small + sum(map(len, self._labels))
         meanings = np.arange(count + 1, dtype=np.int32)
         meanings[-1] = MISSING

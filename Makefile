@@ -5,7 +5,7 @@ BIN = .venv/bin
 # pip leaves an editable install's modules to be compiled at each start, where Python may not save them.
 COMPILE = $(BIN)/python -m compileall -q eventlab generators datasets
 
-.PHONY: demo lint test verify reproduce benchmarks
+.PHONY: demo lint test verify check-release reproduce benchmarks
 
 demo: .venv/.installed
 	mkdir -p build/demo
@@ -26,6 +26,14 @@ verify: .venv/.installed-test
 	status=0; for script in verification/[!_]*.py; do \
 		echo "## $$script"; $(BIN)/python $$script || status=1; \
 	done; exit $$status
+
+# The programs in an earlier release's docs still run, and an installed copy runs every command.
+check-release: .venv/.installed-test
+	test -n "$(SINCE)" || { echo "Give the last release's commit, as in SINCE=eefe78e."; exit 1; }
+	rm -rf build/released && mkdir -p build/released
+	git archive $(SINCE) README.md docs | tar -x -C build/released
+	EVENTLAB_MANUAL=build/released $(BIN)/pytest -q -n auto tests/test_docs.py -k blocks
+	tests/install.sh $(PYTHON)
 
 reproduce: .venv/.installed
 	$(BIN)/python examples/reproduce/run.py build/reproduce $(if $(LOGS),--logs $(LOGS))

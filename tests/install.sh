@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Install a wheel and a git URL outside the checkout, make each read-only, and run the main
-# commands with no writable home. Usage: tests/install.sh [PYTHON]
+# Install a wheel and a git URL outside the checkout, make each read-only, and run every
+# command with no writable home. Usage: tests/install.sh [PYTHON]
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 place=$(mktemp -d)
@@ -24,6 +24,14 @@ for package in wheel/*.whl "git+file://$checkout"; do
   eventlab measure log.csv --json log.json --report log.html
   eventlab compare log.json log.csv --only signature
   eventlab fit log.json --budget 30
+  eventlab explain log.csv
+  eventlab timeline log.csv
+  eventlab forecast log.csv --for 0 -o next.csv
+  eventlab twin log.csv -o twin.csv
+  eventlab sweep urn --vary nu=4,5 --events 500 --replicas 2 --only growth
+  eventlab shuffle log.csv --null times -o shuffled.csv
+  eventlab convert log.csv -o log.parquet
+  eventlab list
   test -z "$(find venv -name '*.nbi')"
 done
 echo "Both installs work."

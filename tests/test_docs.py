@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 from helpers import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+#: `make check-release` points this at the docs of the last release, whose programs must still run.
+MANUAL = Path(os.environ.get("EVENTLAB_MANUAL", ROOT))
+PAGES = [MANUAL / "README.md", *sorted((MANUAL / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 # One process for each page. Its `eventlab` lines are run in it too, which spares each the

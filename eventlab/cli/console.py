@@ -37,9 +37,14 @@ def showing_progress() -> Iterator[None]:
 def _show_lines(tasks: list[Task], finished: threading.Event) -> None:
     pause = 2.0
     while not finished.wait(pause):
-        if steps := [_describe(each) for each in tasks[:3]]:
+        if steps := [_describe(each) for each in _foremost(tasks, 3)]:
             say(f"... {'; '.join(steps)}")
         pause = _LINES_EVERY
+
+
+def _foremost(tasks: list[Task], count: int) -> list[Task]:
+    """The oldest, but first those that can say how far they are."""
+    return sorted(tasks.copy(), key=lambda each: not each.total)[:count]
 
 
 def _describe(task: Task) -> str:
@@ -59,7 +64,7 @@ def _show_bars(tasks: list[Task], finished: threading.Event) -> None:
     with Live(console=Console(stderr=True), transient=True, auto_refresh=False) as live:
         while not finished.wait(0.1):
             rows = Table.grid(padding=(0, 1))
-            for each in tasks[:6] or [Task("Starting")]:
+            for each in _foremost(tasks, 6) or [Task("Starting")]:
                 bar = ProgressBar(each.total, each.done, width=20)
                 rows.add_row(bar, Text(printable(_describe(each))))
             rows.add_row(f"{time.monotonic() - began:.0f} s")

@@ -62,7 +62,7 @@ def measure(
 ) -> None:
     """Measure how a log's network grows, closes triangles and is organised."""
     import eventlab
-    from eventlab.measuring import make_plan
+    from eventlab.observables import is_signature
     from eventlab.runtime.threads import using_threads
 
     choice: dict[str, Any] = {
@@ -74,7 +74,11 @@ def measure(
     # Every slip is caught before a long log is read.
     check = partial(_check_outputs, outputs, tables)
     check([log])
-    make_plan(**choice)
+    # The usual two choices hold none, and then numba can load while the log is parsed.
+    if skip or settings or (only and not is_signature(only)):
+        from eventlab.measuring import make_plan
+
+        make_plan(**choice)
     if null is not None:
         from eventlab import nulls
 

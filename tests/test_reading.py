@@ -512,8 +512,17 @@ def test_json_lines_agree_with_python(tmp_path_factory, rng):
     assert log.time.tolist() == list(range(24))
 
 
+@pytest.mark.parametrize(
+    ("odd", "id"), [('"007"', "007"), ("7.5", "7.5"), ("7.0", "7"), (2**63, str(2**63))]
+)
+def test_an_odd_id_far_below_json_integers(text, small_blocks, monkeypatch, odd, id):
+    monkeypatch.setattr(delimited, "SAMPLE_BYTES", 64)
+    log = text(lines('{{"i": {}, "j": 1}}', [[7]] * 30 + [[odd], [7]]))
+    assert pairs(log)[-2:] == [(id, "1"), ("7", "1")]
+
+
 def test_regular_json_lines_are_not_parsed_one_by_one(text, monkeypatch):
-    monkeypatch.setattr("eventlab.reading.formats.json_lines._cell", None)
+    monkeypatch.setattr("eventlab.reading.formats.json_lines._frame", None)
     assert pairs(text(lines('{{"from": {{"id": {}}}, "to": "{}", "ts": {}.5}}'))) == EVENTS
 
 

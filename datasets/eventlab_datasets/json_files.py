@@ -11,6 +11,7 @@ import msgspec
 
 from eventlab.errors import EventlabError
 from eventlab.reading import open_text, text_blocks
+from eventlab.reading.formats.text import count_bytes
 from eventlab.runtime.memory import require_memory
 from eventlab_datasets.batches import Places
 from eventlab_datasets.exports import json_top, spans_lines
@@ -37,7 +38,7 @@ class Decoder[Shape]:
         """The records in whole lines, and the line of each."""
         with suppress(*_REFUSALS):
             records = self._objects.decode_lines(block)
-            if len(records) == block.count(b"\n"):
+            if len(records) == count_bytes(block, ord("\n")):
                 return records, range(line, line + len(records))
         texts = enumerate(block.decode().split("\n"), line)
         found = [(each, at) for at, text in texts for each in self.document(text, name, at)]

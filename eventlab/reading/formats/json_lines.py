@@ -5,7 +5,8 @@ A nested field is a column such as "user.id".
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from functools import reduce
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,12 +17,14 @@ from eventlab.errors import EventlabError
 from eventlab.reading.formats.memory import frame_table, text_cells
 from eventlab.reading.formats.paths import naming
 from eventlab.reading.formats.records import objects_in
-from eventlab.reading.formats.text import count_bytes, open_text, text_blocks
+from eventlab.reading.formats.text import blocks_ahead, count_bytes, open_text
 from eventlab.reading.table import Batch, Table
 from eventlab.reading.values.ids import integers_if_all
 
 #: The keys that lead to a value, from the outside in.
 type Keys = tuple[str, ...]
+#: Each column's keys. Some records may nest a field, and others have a dot in its key.
+type Ways = dict[str, list[Keys]]
 
 _VERBATIM = json.JSONDecoder(parse_float=str, parse_constant={"NaN": None}.get)
 #: What polars would change: a decimal with more digits than a float.
@@ -30,30 +33,33 @@ _BEYOND_POLARS = r":\s*-?([0-9]{10,}\.[0-9]{7}|[0-9]{16,}\.|[0-9.]+[eE]\+)"
 EDGE_WITH_DICT = r"^\s*([^\s,;]+)[\s,;]+([^\s,;]+)[\s,;]+(\{(?:'.*)?\})\s*$"
 
 
-def _lines_table(
-    path: Path, top: bytes, columns: list[str], parse: Callable[[bytes, int, list[str]], Batch]
-) -> Table:
-    def batches(needed: Collection[str], integers: Collection[str]) -> Iterator[Batch]:
-        for line, block in text_blocks(path):
-            batch = parse(block, line, list(needed))
-            whole = (integers_if_all(batch.frame[name]) for name in integers)
-            yield Batch(batch.frame.with_columns(whole), batch.place)
-
-    return Table(path.name, columns, lambda: parse(top, 1, columns).frame, batches)
-
-
 def json_table(path: Path, top: bytes) -> Table:
-    ways = _ways([record for _, record in objects_in(top, path, 1)])
+    first = [record for _, record in objects_in(top, path, 1)]
+    ways = _ways(first)
 
-    def parse(block: bytes, line: int, needed: list[str]) -> Batch:
-        if (frame := _scalars(block, {name: ways[name] for name in needed})) is not None:
-            return Batch(frame, lambda row: f"{path.name}, line {line + row}")
+    def parse(block: bytes, line: int, types: Mapping[str, Any]) -> Batch:
+        for attempt in (types, dict.fromkeys(types, pl.String)):
+            if (frame := _scalars(block, ways, attempt)) is not None:
+                return Batch(frame, lambda row: f"{path.name}, line {line + row}")
         found = list(objects_in(block, path, line, _VERBATIM))
-        places = [place for place, _ in found]
-        cells = {n: text_cells([_cell(each, ways[n]) for _, each in found]) for n in needed}
-        return Batch(pl.DataFrame(cells), places.__getitem__)
+        frame = _frame([record for _, record in found], {name: ways[name] for name in types})
+        return Batch(frame, [place for place, _ in found].__getitem__)
 
-    return _lines_table(path, top, list(ways), parse)
+    def batches(needed: Collection[str], integers: Collection[str]) -> Iterator[Batch]:
+        types: dict[str, Any] = dict.fromkeys(needed, pl.String)
+        for name in integers:  # polars refuses any other value for an integer, even "7" or 7.0.
+            if not any(isinstance(_cell(each, ways[name]), str) for each in first[:100]):
+                types[name] = pl.Int64
+        for line, block in blocks_ahead(path):
+            yield _with_integers(parse(block, line, types), integers)
+
+    as_text = dict.fromkeys(ways, pl.String)
+    return Table(path.name, list(ways), lambda: parse(top, 1, as_text).frame, batches)
+
+
+def _with_integers(batch: Batch, names: Collection[str]) -> Batch:
+    whole = (integers_if_all(batch.frame[name]) for name in names)
+    return Batch(batch.frame.with_columns(whole), batch.place)
 
 
 def json_array_table(path: Path) -> Table | None:
@@ -62,14 +68,16 @@ def json_array_table(path: Path) -> Table | None:
         records = _VERBATIM.decode(text.read())
     if not all(type(each) is dict for each in records):
         return None
-    ways = _ways(records)
-    frame = pl.DataFrame({n: text_cells([_cell(each, ways[n]) for each in records]) for n in ways})
-    return frame_table(path.name, frame, list(ways))
+    frame = _frame(records, _ways(records))
+    return frame_table(path.name, frame, frame.columns)
 
 
-def _ways(records: list[dict[str, Any]]) -> dict[str, list[Keys]]:
-    """Each column's keys. Some records may nest a field, and others have a dot in its key."""
-    ways: dict[str, list[Keys]] = {}
+def _frame(records: list[dict[str, Any]], ways: Ways) -> pl.DataFrame:
+    return pl.DataFrame({n: text_cells([_cell(each, ways[n]) for each in records]) for n in ways})
+
+
+def _ways(records: list[dict[str, Any]]) -> Ways:
+    ways: Ways = {}
     for keys in _leaves(records):
         ways.setdefault(".".join(keys), []).append(keys)
     return ways
@@ -84,27 +92,23 @@ def _leaves(records: list[dict[str, Any]]) -> Iterator[Keys]:
         yield from ((key, *rest) for rest in _leaves(inner))
 
 
-def _scalars(block: bytes, ways: dict[str, list[Keys]]) -> pl.DataFrame | None:
+def _scalars(block: bytes, ways: Ways, types: Mapping[str, Any]) -> pl.DataFrame | None:
     """The block as polars reads it; None if it holds lists, blank lines or anything irregular."""
-    if b"." in block and pl.Series([block.decode()]).str.contains(_BEYOND_POLARS).item():
+    spelled = pl.String in types.values() and b"." in block
+    if spelled and pl.Series([block.decode()]).str.contains(_BEYOND_POLARS).item():
         return None
     schema: dict[str, Any] = {}
-    columns = []
     try:
-        for name, [[*outer, key]] in ways.items():
-            fields = schema
-            for each in outer:
-                fields = fields.setdefault(each, {})
-            fields[key] = pl.String
-            column = pl.nth(list(schema).index((*outer, key)[0]))
-            for each in (*outer, key)[1:]:
-                column = column.struct.field(each)
-            columns.append(column.alias(name))
-        frame = pl.read_ndjson(block, schema=_typed(schema)).select(columns)
+        for name, dtype in types.items():
+            [[*outer, key]] = ways[name]
+            reduce(lambda fields, each: fields.setdefault(each, {}), outer, schema)[key] = dtype
+        rows = pl.read_ndjson(block, schema=_typed(schema)).to_struct()
     except pl.exceptions.PolarsError, TypeError, ValueError:
         return None
+    frame = pl.DataFrame({n: reduce(lambda s, key: s.struct[key], ways[n][0], rows) for n in types})
     # A list or an object comes as its text, and half of an emoji as a zero.
-    nested = any(each.str.starts_with(mark).any() for each in frame for mark in "[{\0")
+    texts = (each for each in frame if each.dtype == pl.String)
+    nested = any(each.str.starts_with(mark).any() for each in texts for mark in "[{\0")
     return None if nested or len(frame) != count_bytes(block, ord("\n")) else frame
 
 
@@ -128,7 +132,7 @@ def edge_list_table(path: Path, top: bytes) -> Table:
     """Lines such as `7 1 {'time': 1612252800}`, as source, target and a column for each key."""
     keys = dict.fromkeys(re.findall(r"(?:\{|, )'([\w ]+)': ", top.decode()))
 
-    def parse(block: bytes, line: int, needed: list[str]) -> Batch:
+    def parse(block: bytes, line: int, needed: Collection[str]) -> Batch:
         lines = pl.Series(block.decode().split("\n")[:-1], dtype=pl.String)
         rows = (~lines.str.contains(r"^\s*([#%]\s.*)?$")).arg_true()
         source, target, data = lines.gather(rows).str.extract_groups(EDGE_WITH_DICT).struct.unnest()
@@ -142,4 +146,9 @@ def edge_list_table(path: Path, top: bytes) -> Table:
         frame = pl.DataFrame(cells).select(needed)
         return Batch(frame, lambda row: f"{path.name}, line {line + rows[row]}")
 
-    return _lines_table(path, top, list({"source": None, "target": None} | keys), parse)
+    def batches(needed: Collection[str], integers: Collection[str]) -> Iterator[Batch]:
+        for line, block in blocks_ahead(path):
+            yield _with_integers(parse(block, line, needed), integers)
+
+    columns = list({"source": None, "target": None} | keys)
+    return Table(path.name, columns, lambda: parse(top, 1, columns).frame, batches)

@@ -115,7 +115,7 @@ def blocks_ahead(path: Path) -> Iterator[tuple[int, bytes]]:
 
 def count_bytes(block: bytes, byte: int) -> int:
     """`block.count(byte)`, several times as fast on a long block."""
-    if len(block) < 1 << 16:
+    if len(block) < 1 << 15:
         return block.count(byte)
     import numpy as np
 

@@ -1,16 +1,22 @@
 """The APS co-authorships of Ubaldi et al. (2021), as deposited in figshare 13308428."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import Any
 
+from eventlab.errors import EventlabError
 from eventlab.reading import files_in, first_text, reader, text_blocks
 
 #: Small files are split together.
 _BATCH_BYTES = 1 << 20
+#: What may end a line and is no part of an id: a spreadsheet puts a comma there for an empty cell.
+_TRAILING = " \t,;"
+_MARK = re.compile(r"[\t,;]")
+_NUMBERS = re.compile(r'[\s",;]*\d[\d\s",;]*')
 
 _YEAR, _MONTH, _DAY = r"(?P<y>(18|19|20)\d\d)", r"(?P<m>0?[1-9]|1[0-2])", r"(?P<d>\d\d?)"
 #: How a file's name may spell its date, the finest first.
@@ -26,15 +32,34 @@ _DATES = (
 
 def _is_papers(path: Path) -> bool:
     """Whole numbers, in lines of more lengths than a table with a few gaps would have."""
-    if not path.is_dir():
-        return False
-    lines: list[bytes] = []
+    lines: list[str] = []
     for file in files_in(path):
-        lines += filter(bytes.strip, first_text(file).splitlines())
-        if len(lines) > 200 or (lines and not lines[0].strip()[:1].isdigit()):
+        lines += filter(str.strip, first_text(file).decode().splitlines())
+        if len(lines) > 200 or (lines and not any(map(_NUMBERS.fullmatch, lines[:10]))):
             break
-    lists = [line.strip().split(b"\t") for line in lines]
-    return all(each.isdigit() for ids in lists for each in ids) and len(set(map(len, lists))) > 2
+    lists = [ids.split("\t") for line in lines if (ids := line.strip().rstrip(_TRAILING))]
+    if path.is_dir() and all(each.isdigit() for ids in lists for each in ids):
+        return len(set(map(len, lists))) > 2
+    # One file, or a title, a stray word or other separators, takes more evidence.
+    widths = [len(_MARK.split(line)) for line in lines if _NUMBERS.fullmatch(line)]
+    if len(widths) < max(10, 0.8 * len(lines)) or len(set(widths)) < 4:
+        return False
+    named = (line for line in lines[:10] if not re.search(r"(^|[\t,;])\W*\d", line))
+    header = any(sum(map(bool, _MARK.split(line))) >= max(widths) for line in named)
+    return not header and max(Counter(widths).values()) < 0.7 * len(widths)
+
+
+def _check_start(file: Path, block: bytes) -> None:
+    """Refuse numbers under a heading or split otherwise, since either would pass for ids."""
+    lines = block[: 1 << 11].decode(errors="ignore").split("\n")[:-1]
+    numeric = [bool(_NUMBERS.fullmatch(line)) for line in lines]
+    for at, line in enumerate(lines if sum(numeric) > len(lines) / 2 else []):
+        line = line.strip().rstrip(_TRAILING)
+        if re.search("[,;]", line) if numeric[at] else "\t" in line and not any(numeric[:at]):
+            raise EventlabError(
+                f"{file.name}, line {at + 1}: this is not a paper's authors, split by tabs. "
+                "Mend or remove it; or, if the file is a table, give --reader table."
+            )
 
 
 def dates_in(names: list[str]) -> list[date] | list[int] | None:
@@ -73,12 +98,17 @@ def papers(paths: list[Path]) -> Iterator[Any]:
         texts = pl.DataFrame(blocks, schema=["members", "time"], orient="row")
         members = pl.col("members")
         lines = texts.with_columns(members.str.split("\n")).explode("members")
-        filled = lines.with_columns(members.str.strip_chars()).filter(members != "")
+        trimmed = members.str.strip_chars_end(_TRAILING).str.strip_chars()
+        filled = lines.with_columns(trimmed).filter(members != "")
         return filled.select(members.str.split("\t"), *(["time"] if dates else []))
 
     blocks, length = [], 0
     for number, file in enumerate(names):
-        for _, block in text_blocks(file):
+        for line, block in text_blocks(file):
+            if line == 1:
+                _check_start(file, block)
+            if b'"' in block:
+                block = re.sub(rb'(?<![^\t\n])"(\d*)"(?![^\t\n])', rb"\1", block)
             blocks.append((block.decode(), dates and dates[number]))
             if (length := length + len(block)) >= _BATCH_BYTES:
                 yield table(blocks)

@@ -47,11 +47,25 @@ def test_a_title_is_no_event(folder, name, heading):
     assert pairs(read(folder({name: "% " + text}))) == ["12"] * 9
 
 
-def test_papers(folder):
-    log = read(folder({"b.dat": "3\t1\t2\n4\n", "a.dat": "1\t2\t\n\n"}))
+@pytest.mark.parametrize("end", ["\n", ",\n", ";;\r\n"])
+def test_papers(folder, end):
+    log = read(folder({"b.dat": f"3\t1\t2{end}4{end}", "a.dat": f"1\t2\t{end}{end}"}))
     assert pairs(log) == ["12", "21", "31", "32", "13", "12", "23", "21"]
     assert log.time is None
     assert log.origin.record["rows"] == 3
+
+
+def test_untidy_papers_never_pass_for_a_table(folder):
+    clean = "1\t2\n3\t4\t5\n6\n2\t7\t1\t3\n" * 3
+    expected = pairs(read(folder({"a.dat": clean})))
+    assert pairs(read(folder({"a.dat": clean.replace("\n", ",\n")}) / "a.dat")) == expected
+    for untidy in ("Papers\n" + clean, clean + "8\tNA\n", clean.replace("2", '"2"')):
+        assert pairs(read(folder({"a.dat": untidy}))) == expected
+    for untidy in ("Saved\tMay\n" + clean, clean.replace("\t", ";")):
+        with pytest.raises(EventlabError, match=r"line 1.*split by tabs"):
+            read(folder({"a.dat": untidy}))
+    table = "from,to,a,b\n" + "1,2\n2,3,4\n3,1,4,5\n6\n" * 4
+    assert pairs(read(folder({"a.dat": table}))) == ["12", "23", "31"] * 4
 
 
 def test_a_folder_of_pairs_is_not_papers(folder):

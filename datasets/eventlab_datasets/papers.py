@@ -15,7 +15,6 @@ from eventlab.reading import files_in, first_text, reader, text_blocks
 _BATCH_BYTES = 1 << 20
 #: What may end a line and is no part of an id: a spreadsheet puts a comma there for an empty cell.
 _TRAILING = " \t,;"
-_MARK = re.compile(r"[\t,;]")
 _NUMBERS = re.compile(r'[\s",;]*\d[\d\s",;]*')
 
 _YEAR, _MONTH, _DAY = r"(?P<y>(18|19|20)\d\d)", r"(?P<m>0?[1-9]|1[0-2])", r"(?P<d>\d\d?)"
@@ -41,11 +40,12 @@ def _is_papers(path: Path) -> bool:
     if path.is_dir() and all(each.isdigit() for ids in lists for each in ids):
         return len(set(map(len, lists))) > 2
     # One file, or a title, a stray word or other separators, takes more evidence.
-    widths = [len(_MARK.split(line)) for line in lines if _NUMBERS.fullmatch(line)]
+    mark = next((each for each in "\t;" if any(each in line for line in lines)), ",")
+    widths = [len(line.split(mark)) for line in lines if _NUMBERS.fullmatch(line)]
     if len(widths) < max(10, 0.8 * len(lines)) or len(set(widths)) < 4:
         return False
     named = (line for line in lines[:10] if not re.search(r"(^|[\t,;])\W*\d", line))
-    header = any(sum(map(bool, _MARK.split(line))) >= max(widths) for line in named)
+    header = any(sum(map(bool, line.split(mark))) >= max(widths) for line in named)
     return not header and max(Counter(widths).values()) < 0.7 * len(widths)
 
 

@@ -66,6 +66,8 @@ def test_untidy_papers_never_pass_for_a_table(folder):
             read(folder({"a.dat": untidy}))
     table = "from,to,a,b\n" + "1,2\n2,3,4\n3,1,4,5\n6\n" * 4
     assert pairs(read(folder({"a.dat": table}))) == ["12", "23", "31"] * 4
+    decimals = "1;2;1;1;1\n2;3;1,5;1;1\n3;1;1,5;1,5;1\n1;2;1,5;1,5;1,5\n" * 3
+    assert len(read(folder({"a.dat": decimals}), time="none")) == 12
 
 
 def test_a_folder_of_pairs_is_not_papers(folder):

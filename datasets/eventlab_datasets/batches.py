@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from eventlab.reading import Rows
 
-_BATCH_ROWS = 1 << 14
+#: Rows and members in a batch. Each batch costs some sixty calls into polars.
+_BATCH_CELLS = 1 << 17
 
 
 @dataclass
@@ -71,7 +72,8 @@ def tabulate[Record](
         return pl.DataFrame(columns | {"members": lists_of(columns["members"], sizes)}), places
 
     for records, more in found:
-        if len(places) >= _BATCH_ROWS or (places and places.unit != more.unit):
+        full = len(places) + len(cells["members"]) >= _BATCH_CELLS
+        if full or (places and places.unit != more.unit):
             yield batch()
             cells, places = defaultdict(list), Places()
         for name, values in columns_of(records).items():

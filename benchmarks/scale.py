@@ -80,7 +80,7 @@ def generate(path, cap, *model):
 
 
 def measure(path, cap, program=EVENTLAB):
-    command = [*program, "measure", path, "--only", "signature,summary", "--json", "-"]
+    command = [*program, "measure", path, "--only=signature,summary", "--no-claims", "--json=-"]
     found = json.loads(watch(f"measure {path.name}{'' if cap else ' in memory'}", command, cap))
     return found["observables"]
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+import weakref
 
 import numpy as np
 import pytest
@@ -111,3 +112,24 @@ def test_a_lean_kernel_counts_no_references():
     # Only without numba's runtime, which does the counting, is there no way to allocate.
     with pytest.raises(Exception, match="NRT required but not enabled"):
         lean_kernel(lambda length: np.zeros(length).sum())(3)
+
+
+def test_a_network_is_freed_without_the_cycle_collector():
+    network = eventlab.Network(eventlab.EventLog.from_codes([0, 1], [1, 2]))
+    assert network.derive(lambda each: each.events) == 2
+    watcher = weakref.ref(network)
+    del network
+    assert watcher() is None
+
+
+def test_warming_up_without_scipy_leaves_it_usable():
+    program = """
+import sys
+from eventlab.runtime.warm_up import warm_up, warm_up_without_scipy
+warm_up_without_scipy()
+warm_up()
+assert "numba" in sys.modules and "scipy.linalg" not in sys.modules
+import numba, numpy, scipy.linalg
+assert numba.njit(lambda x: x @ x)(numpy.ones(3)) == scipy.linalg.det([[3]])
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -11,6 +11,7 @@ from typing import NoReturn
 import typer
 
 from eventlab.errors import EventlabError
+from eventlab.runtime.warm_up import warm_up_without_scipy
 from eventlab.version import __version__
 
 #: Each has a module in `commands`, with a `register(app)`.
@@ -104,4 +105,5 @@ def _settle_in() -> None:
         if signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # As under nohup.
             signal.signal(getattr(signal, name), signal.default_int_handler)
     # Imports make many objects and no garbage; collecting as often as usual slows them by a fifth.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
+    warm_up_without_scipy()

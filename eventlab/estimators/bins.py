@@ -12,9 +12,22 @@ def log_bin(values: np.ndarray, base: float) -> np.ndarray:
     >>> log_bin(np.array([1, 2, 3, 4, 8]), 2).tolist()
     [0, 1, 1, 2, 3]
     """
-    # Comparing with the powers themselves avoids a logarithm's rounding at a bin's edge.
-    count = int(math.log(np.max(values, initial=1), base)) + 2
-    return np.searchsorted(float(base) ** np.arange(count), values, side="right") - 1
+    return np.searchsorted(_powers(base, np.max(values, initial=1)), values, side="right") - 1
+
+
+def log_bin_in_order(values: np.ndarray, base: float) -> np.ndarray:
+    """`log_bin` of whole numbers that never fall, without a search for each.
+
+    >>> log_bin_in_order(np.array([1, 2, 3, 4, 8]), 2).tolist()
+    [0, 1, 1, 2, 3]
+    """
+    starts = np.searchsorted(values, np.ceil(_powers(base, values[-1])).clip(max=2**62).astype(int))
+    return np.repeat(np.arange(len(starts)), np.diff(starts, append=len(values)))
+
+
+def _powers(base: float, largest: float) -> np.ndarray:
+    """Comparing with the powers themselves avoids a logarithm's rounding at a bin's edge."""
+    return float(base) ** np.arange(int(math.log(largest, base)) + 2)
 
 
 def time_grid(events: int, per_decade: int = 20) -> np.ndarray:

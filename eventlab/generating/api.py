@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from eventlab.generating.model import DEFAULT_EVENTS, Function, Model, find
 from eventlab.parameters import parse_count
+from eventlab.runtime.warm_up import warm_up
 from eventlab.text import counted
 from eventlab.version import __version__
 
@@ -60,6 +61,7 @@ def run_in_pieces(
         else:
             unreached[model.size] = default + 2 * events  # An event brings two nodes at most.
 
+    warm_up()
     arguments = (np.random.default_rng(seed), events)[: 1 + model.takes_events]
     room = int(min(events or 0, 1.25 * piece)) if model.size not in values else 0
     start = partial(model.function, *arguments, **values, **unreached)

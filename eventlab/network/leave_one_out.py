@@ -162,6 +162,10 @@ def _covary(
 ) -> float:
     # One running total, so that its rounding does not depend on where a span ends.
     for edge in range(len(source)):
+        ahead = np.uint64(min(edge + 24, len(source) - 1))
+        for end in (source[ahead], target[ahead]):
+            prefetch(degree, end * (common[ahead] > 0))
+            prefetch(shift, end * (common[ahead] > 0))
         if common[edge]:
             one, other = np.uint32(source[edge]), np.uint32(target[edge])
             overlap = common[edge] / (degree[one] + degree[other] - 2 - common[edge])

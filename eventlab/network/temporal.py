@@ -27,7 +27,9 @@ class _Derived:
 
     @shared_property
     def value(self) -> Any:
-        return self.compute()
+        value = self.compute()
+        del self.compute  # It holds the network, which would then wait for the cycle collector.
+        return value
 
 
 @dataclass(eq=False)

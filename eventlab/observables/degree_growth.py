@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from eventlab.errors import Unsupported
-from eventlab.estimators.bins import log_bin, time_grid
+from eventlab.estimators.bins import log_bin_in_order, time_grid
 from eventlab.estimators.errors import mean_estimate
 from eventlab.estimators.slopes import Line, fit_line
 from eventlab.network import Network
@@ -62,7 +62,7 @@ def degree_growth(
     the mean over cohorts of the slope of their mean degree against t.
     """
     time = time_grid(network.events)
-    cohort = log_bin(network.entrance, cohort_base)
+    cohort = log_bin_in_order(network.entrance, cohort_base)
     size = np.bincount(cohort)
     entrance = cohort_base ** np.arange(1.0, len(size) + 1)
     usable = (size >= min_nodes) & (min_age * entrance <= network.events)

@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from eventlab.errors import Unsupported
-from eventlab.estimators.bins import log_bin
+from eventlab.estimators.bins import log_bin, log_bin_in_order
 from eventlab.estimators.memory import Histories, fit_memory
 from eventlab.estimators.strengthening import SCALE_BOUNDS, Trials, fit_strengthening
 from eventlab.network import Network
@@ -176,7 +176,7 @@ def count_trials(
     final = network.graph.degree
     degree_bin = log_bin(np.arange(1, final.max() + 1), degree_base)
     bins = degree_bin[-1] + 1
-    class_of = log_bin(network.entrance, cohort_base) * bins + degree_bin[final - 1]
+    class_of = log_bin_in_order(network.entrance, cohort_base) * bins + degree_bin[final - 1]
     nodes = np.bincount(class_of)
     # A class has a cell for each degree that its nodes can have, so a node's cell just goes up
     # by one with its degree.

@@ -10,6 +10,7 @@ from eventlab.reading.account import describe
 from eventlab.reading.formats.text import ENCODING
 from eventlab.reading.options import Options, flag
 from eventlab.runtime.threads import thread_count
+from eventlab.runtime.warm_up import warm_up
 
 if TYPE_CHECKING:
     from eventlab.events import EventLog
@@ -56,8 +57,9 @@ def _read(log: Any, options: Options) -> EventLog:
         size = sum(file.stat().st_size for file in source.files[:99] if file.exists())
         if size > 1e7 and thread_count() > 1:
             # Loading the compiler takes as long as parsing 100 MB, and can be done meanwhile.
-            cleanup.enter_context(ThreadPoolExecutor(1)).submit(EventLog.from_codes, [0], [1])
+            cleanup.enter_context(ThreadPoolExecutor(1)).submit(warm_up)
         scan = Scan(source.tables, source.name, options)
+    warm_up()
     made = assemble(scan)
     record = made.origin.record | ({"reader": source.reader.name} if source.reader else {})
     if len(source.files) > 1:

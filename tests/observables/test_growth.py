@@ -92,3 +92,9 @@ def test_node_heaps_matches_its_twin(log):
     if slopes:
         per_node = found.per_node["heaps_exponent"]
         assert per_node[~np.isnan(per_node)] == pytest.approx(slopes)
+
+
+@pytest.mark.parametrize("base", [1.05, 1.5, 2, 10, 1e30])
+def test_sorted_values_get_their_usual_log_bins(base):
+    values = np.sort(np.random.default_rng(0).geometric(0.01, 500))
+    assert log_bin_in_order(values, base).tolist() == [twins.log_bin(x, base) for x in values]

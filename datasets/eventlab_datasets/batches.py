@@ -44,7 +44,8 @@ def lists_of(items: pl.Series, sizes: Sequence[int] | np.ndarray) -> pl.Series:
     >>> lists_of(pl.Series([7, 8, 9]), [2, 0, 1]).to_list()
     [[7, 8], [], [9]]
     """
-    offsets = np.r_[0, np.cumsum(sizes, dtype=np.int64)]
+    # Given numpy's array, Arrow would import pandas, which takes longer than a small log does.
+    offsets = pl.Series(np.r_[0, np.cumsum(sizes, dtype=np.int64)]).to_arrow()
     return pl.Series(pa.LargeListArray.from_arrays(offsets, items.to_arrow()))
 
 

@@ -13,7 +13,7 @@ _WORDS = {
     "ns": "nanosecond", "us": "microsecond", "ms": "millisecond", "s": "second", "min": "minute",
     "h": "hour", "d": "day", "w": "week", "mo": "month", "y": "year",
 }  # fmt: skip
-_SPELLINGS = {"µs": "us"} | {
+UNIT_SPELLINGS = {"µs": "us"} | {
     spelling: unit
     for unit, word in [*_WORDS.items(), ("s", "sec"), ("min", "min"), ("h", "hr"), ("y", "yr")]
     for spelling in (unit, word, word + "s")
@@ -44,10 +44,10 @@ class Duration:
             raise EventlabError(
                 f"{name} {text} could be minutes or months. Write {text[:-1]}min or {text[:-1]}mo."
             )
-        if typed and text and (not typed[2] or typed[2] in _SPELLINGS):
+        if typed and text and (not typed[2] or typed[2] in UNIT_SPELLINGS):
             amount = Fraction((typed[1] or "1").replace("_", ""))
             if amount > 0:
-                return cls(amount, _SPELLINGS.get(typed[2]))
+                return cls(amount, UNIT_SPELLINGS.get(typed[2]))
         raise EventlabError(
             f"{name} takes a duration above 0, such as 90s, 15min, 1h, 1d, 1w, 1mo or 1y, or a "
             f"number in the log's own unit; got {text!r}."

@@ -13,10 +13,6 @@ _SEPARATORS = {
     "comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "pipe": "|",
     "space": " ", "spaces": " ", "whitespace": " ", "\\s+": " ", "\\n": "\n",
 }  # fmt: skip
-_UNITS = {
-    "ns": "nanosecond", "us": "microsecond", "ms": "millisecond", "s": "second", "min": "minute",
-    "h": "hour", "d": "day", "w": "week", "mo": "month", "y": "year",
-}  # fmt: skip
 
 
 def flag(name: str) -> str:
@@ -66,11 +62,12 @@ def _encoding(name: str, value: Any) -> str:
 
 
 def _unit(name: str, value: Any) -> str:
-    text = _text(name, value).lower()
-    for unit, word in _UNITS.items():
-        if text in (unit, word, word + "s"):
-            return unit
-    raise EventlabError(f"{name} takes one of {', '.join(_UNITS)}; got {value!r}.")
+    from eventlab.events.clock import SECONDS
+    from eventlab.events.durations import UNIT_SPELLINGS
+
+    if unit := UNIT_SPELLINGS.get(_text(name, value).lower()):
+        return unit
+    raise EventlabError(f"{name} takes one of {', '.join(SECONDS)}; got {value!r}.")
 
 
 def _zone(name: str, value: Any) -> str:

@@ -68,13 +68,13 @@ def timeline(
 
 def _moment(network: Network, text: str) -> float:
     """In ticks. It must have events on both sides."""
-    from eventlab.reading.values.moments import first_moment
+    from eventlab.reading.values.moments import bound
 
     log, ticks = network.log, network.derive(ticks_of)
     if log.time is None:
         moment: float = parse_count("--at, in a log without times,", text)
     else:
-        moment = first_moment(text, "--at", log.time, log.clock)
+        moment, _ = bound(text, "--at", log.time, log.clock)
     if not ticks[0] < moment <= ticks[-1]:
         first, last = ticks[[0, -1]]
         if log.clock.on_calendar:

@@ -5,7 +5,7 @@ A nested field is a column such as "user.id".
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from functools import reduce
 from itertools import chain
 from pathlib import Path
@@ -33,33 +33,34 @@ _BEYOND_POLARS = r":\s*-?([0-9]{10,}\.[0-9]{7}|[0-9]{16,}\.|[0-9.]+[eE]\+)"
 EDGE_WITH_DICT = r"^\s*([^\s,;]+)[\s,;]+([^\s,;]+)[\s,;]+(\{(?:'.*)?\})\s*$"
 
 
+def _lines_table(path: Path, top: bytes, columns: list[str], parse: Callable[..., Batch]) -> Table:
+    """`parse(block, its first line, needed, integers)` may leave the integers as text."""
+
+    def batches(needed: Collection[str], integers: Collection[str]) -> Iterator[Batch]:
+        for line, block in blocks_ahead(path):
+            batch = parse(block, line, needed, integers)
+            whole = (integers_if_all(batch.frame[name]) for name in integers)
+            yield Batch(batch.frame.with_columns(whole), batch.place)
+
+    return Table(path.name, columns, lambda: parse(top, 1, columns, ()).frame, batches)
+
+
 def json_table(path: Path, top: bytes) -> Table:
     first = [record for _, record in objects_in(top, path, 1)]
     ways = _ways(first)
 
-    def parse(block: bytes, line: int, types: Mapping[str, Any]) -> Batch:
-        for attempt in (types, dict.fromkeys(types, pl.String)):
-            if (frame := _scalars(block, ways, attempt)) is not None:
+    def parse(block: bytes, line: int, needed: Collection[str], integers: Collection[str]) -> Batch:
+        own = {name: ways[name] for name in needed}
+        # For an integer, polars refuses any other value, even "7" or 7.0.
+        bare = {name for name in integers if type(_cell(first[0], ways[name])) is int}
+        for attempt in (bare, ()) if bare else (bare,):
+            if (frame := _scalars(block, own, attempt)) is not None:
                 return Batch(frame, lambda row: f"{path.name}, line {line + row}")
         found = list(objects_in(block, path, line, _VERBATIM))
-        frame = _frame([record for _, record in found], {name: ways[name] for name in types})
-        return Batch(frame, [place for place, _ in found].__getitem__)
+        places = [place for place, _ in found]
+        return Batch(_frame([record for _, record in found], own), places.__getitem__)
 
-    def batches(needed: Collection[str], integers: Collection[str]) -> Iterator[Batch]:
-        types: dict[str, Any] = dict.fromkeys(needed, pl.String)
-        for name in integers:  # polars refuses any other value for an integer, even "7" or 7.0.
-            if not any(isinstance(_cell(each, ways[name]), str) for each in first[:100]):
-                types[name] = pl.Int64
-        for line, block in blocks_ahead(path):
-            yield _with_integers(parse(block, line, types), integers)
-
-    as_text = dict.fromkeys(ways, pl.String)
-    return Table(path.name, list(ways), lambda: parse(top, 1, as_text).frame, batches)
-
-
-def _with_integers(batch: Batch, names: Collection[str]) -> Batch:
-    whole = (integers_if_all(batch.frame[name]) for name in names)
-    return Batch(batch.frame.with_columns(whole), batch.place)
+    return _lines_table(path, top, list(ways), parse)
 
 
 def json_array_table(path: Path) -> Table | None:
@@ -92,20 +93,20 @@ def _leaves(records: list[dict[str, Any]]) -> Iterator[Keys]:
         yield from ((key, *rest) for rest in _leaves(inner))
 
 
-def _scalars(block: bytes, ways: Ways, types: Mapping[str, Any]) -> pl.DataFrame | None:
+def _scalars(block: bytes, ways: Ways, integers: Collection[str]) -> pl.DataFrame | None:
     """The block as polars reads it; None if it holds lists, blank lines or anything irregular."""
-    spelled = pl.String in types.values() and b"." in block
+    spelled = len(integers) < len(ways) and b"." in block
     if spelled and pl.Series([block.decode()]).str.contains(_BEYOND_POLARS).item():
         return None
     schema: dict[str, Any] = {}
     try:
-        for name, dtype in types.items():
-            [[*outer, key]] = ways[name]
-            reduce(lambda fields, each: fields.setdefault(each, {}), outer, schema)[key] = dtype
+        for name, [[*outer, key]] in ways.items():
+            fields = reduce(lambda fields, each: fields.setdefault(each, {}), outer, schema)
+            fields[key] = pl.Int64 if name in integers else pl.String
         rows = pl.read_ndjson(block, schema=_typed(schema)).to_struct()
     except pl.exceptions.PolarsError, TypeError, ValueError:
         return None
-    frame = pl.DataFrame({n: reduce(lambda s, key: s.struct[key], ways[n][0], rows) for n in types})
+    frame = pl.DataFrame({n: reduce(lambda s, key: s.struct[key], ways[n][0], rows) for n in ways})
     # A list or an object comes as its text, and half of an emoji as a zero.
     texts = (each for each in frame if each.dtype == pl.String)
     nested = any(each.str.starts_with(mark).any() for each in texts for mark in "[{\0")
@@ -132,7 +133,7 @@ def edge_list_table(path: Path, top: bytes) -> Table:
     """Lines such as `7 1 {'time': 1612252800}`, as source, target and a column for each key."""
     keys = dict.fromkeys(re.findall(r"(?:\{|, )'([\w ]+)': ", top.decode()))
 
-    def parse(block: bytes, line: int, needed: Collection[str]) -> Batch:
+    def parse(block: bytes, line: int, needed: Collection[str], _: Collection[str]) -> Batch:
         lines = pl.Series(block.decode().split("\n")[:-1], dtype=pl.String)
         rows = (~lines.str.contains(r"^\s*([#%]\s.*)?$")).arg_true()
         source, target, data = lines.gather(rows).str.extract_groups(EDGE_WITH_DICT).struct.unnest()
@@ -146,9 +147,4 @@ def edge_list_table(path: Path, top: bytes) -> Table:
         frame = pl.DataFrame(cells).select(needed)
         return Batch(frame, lambda row: f"{path.name}, line {line + rows[row]}")
 
-    def batches(needed: Collection[str], integers: Collection[str]) -> Iterator[Batch]:
-        for line, block in blocks_ahead(path):
-            yield _with_integers(parse(block, line, needed), integers)
-
-    columns = list({"source": None, "target": None} | keys)
-    return Table(path.name, columns, lambda: parse(top, 1, columns).frame, batches)
+    return _lines_table(path, top, list({"source": None, "target": None} | keys), parse)

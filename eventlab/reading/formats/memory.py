@@ -137,45 +137,34 @@ def _pandas_table(data: Any, name: str) -> Table:
 
 
 def text_cells(values: Sequence[Any]) -> pl.Series:
-    """Python values of any kinds as text, or as lists of text if any is a list."""
+    """Python values of any kinds as text, or as lists of text if any is a list.
 
-    def is_list(value: Any) -> bool:
-        return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
-
-    kinds = set(map(type, values))
-    if kinds <= {str, int, type(None)}:
-        return _spelled(values, kinds)
+    >>> text_cells([[7, "a"], [], 9]).to_list()
+    [['7', 'a'], None, ['9']]
+    """
     examples = dict(zip(map(type, values), values, strict=True))
-    if not (listed := {kind for kind, value in examples.items() if is_list(value)}):
-        return _spelled(values, kinds)
+    if not (listed := {kind for kind, value in examples.items() if _is_list(value)}):
+        return _spelled(values)
+    import pyarrow as pa
+
     lists = [each if type(each) in listed else () if each is None else [each] for each in values]
-    items = list(chain.from_iterable(lists))
-    return _lists_of(_spelled(items, set(map(type, items))), list(map(len, lists)))
+    items = _spelled(list(chain.from_iterable(lists)))
+    ends = pl.Series(np.cumsum([0, *map(len, lists)]))  # For numpy's, Arrow would import pandas.
+    empty = (ends.diff()[1:] == 0).to_arrow()
+    return pl.Series(pa.LargeListArray.from_arrays(ends.to_arrow(), items.to_arrow(), mask=empty))
 
 
-def _spelled(values: Sequence[Any], kinds: set[type]) -> pl.Series:
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
+
+
+def _spelled(values: Sequence[Any]) -> pl.Series:
     def text(value: Any) -> str | None:
         if value is None or isinstance(value, str):
             return value
         return None if str(value) in ("nan", "NaT", "<NA>") else str(value)
 
-    if kinds <= {str, type(None)}:
-        return pl.Series(values, dtype=pl.String)
-    if kinds <= {int, type(None)}:
+    if (kinds := set(map(type, values)) - {type(None)}) in ({str}, {int}):
         with suppress(TypeError, OverflowError):
-            return pl.Series(values, dtype=pl.Int64).cast(pl.String)
+            return pl.Series(values, dtype=pl.Int64 if int in kinds else pl.String).cast(pl.String)
     return pl.Series(list(map(text, values)), dtype=pl.String)
-
-
-def _lists_of(items: pl.Series, sizes: Sequence[int] | np.ndarray) -> pl.Series:
-    """Consecutive lists of these sizes. One of none is null.
-
-    >>> _lists_of(pl.Series([7, 8, 9]), [2, 0, 1]).to_list()
-    [[7, 8], None, [9]]
-    """
-    sizes = np.asarray(sizes, np.int64)
-    rows = pl.DataFrame({"row": np.repeat(np.arange(len(sizes)), sizes), "item": items})
-    lists = rows.set_sorted("row").group_by("row", maintain_order=True).agg("item")["item"]
-    if len(lists) == len(sizes):
-        return lists
-    return lists.gather(pl.Series(np.cumsum(sizes > 0) - 1).set(pl.Series(sizes == 0), None))

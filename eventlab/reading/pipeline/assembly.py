@@ -15,7 +15,7 @@ from eventlab.reading.pipeline import timing
 from eventlab.reading.pipeline.duplicates import duplicate_share, duplicates
 from eventlab.reading.pipeline.entries import Entries
 from eventlab.reading.pipeline.order import sort
-from eventlab.reading.pipeline.record import record_of, remarks_on
+from eventlab.reading.pipeline.record import record_of, remarks_on, unmet_tests
 from eventlab.reading.pipeline.scan import Scan
 from eventlab.reading.table import shown
 from eventlab.reading.values.ids import EXCLUDED, MISSING, Ids, addresses, refuse_fifteen_digits
@@ -85,7 +85,8 @@ def assemble(scan: Scan) -> EventLog:
 
 def _require_events(scan: Scan, count: int) -> None:
     if not count:
-        causes = remarks_on(scan, None)
+        lists = scan.layout.lists
+        causes = unmet_tests(scan) + ([lists.doubt] if lists and lists.doubt else [])
         losses = account.losses(scan.rows, scan.entries.dropped)
         raise EventlabError("\n".join([f"{scan.name} has no events. {losses}", *causes[:1]]))
 
@@ -225,7 +226,7 @@ def _events(scan: Scan) -> dict[str, Any]:
 
         return to_events(entries, options.links_per_group, options.head, options.seed)
     if options.head and options.head < len(entries):
-        entries.keep_range("after_head", 0, options.head)
+        entries.keep_first(options.head)
         if len(entries) < 1 << 24:  # Let go of the rest.
             return {name: column.copy() for name, column in entries.columns.items()}
     return entries.columns

@@ -18,31 +18,14 @@ def duplicates(entries: Entries, part: slice, directed: bool) -> np.ndarray:
     if not directed and "source" in entries:
         one, other = np.minimum(one, other), np.maximum(one, other)
     columns["ends"] = one.astype(np.int64) << 32 | other
-    group = columns.pop("group", None)
+    frame, sizes = pl.DataFrame(columns), np.ones(len(rows), int)
+    if "group" in columns:  # A group is its members, in any order.
+        sizes = np.diff(run_starts(columns["group"]), append=len(rows))
+        groups = frame.group_by("group", maintain_order=True)
+        frame = groups.agg(pl.exclude("ends").first(), pl.col("ends").sort()).drop("group")
     marks = np.zeros(part.stop - part.start, bool)
-    if group is None:
-        marks[rows] = _repeats(columns)
-    elif len(rows):
-        # A sum of hashes is the same for the same members in any order. Two sums make it sure.
-        starts, ends = run_starts(group), columns.pop("ends")
-        columns = {name: values[starts] for name, values in columns.items()}
-        for seed in (1, 2):
-            columns[f"sum {seed}"] = np.add.reduceat(_mixed(ends, seed), starts)
-        marks[rows] = np.repeat(_repeats(columns), np.diff(starts, append=len(rows)))
+    marks[rows] = np.repeat(~frame.to_struct().is_first_distinct().to_numpy(), sizes)
     return marks
-
-
-def _mixed(values: np.ndarray, seed: int) -> np.ndarray:
-    """SplitMix64's scrambling, after which sums of different values do not agree by design."""
-    bits = values.view(np.uint64) + np.uint64(seed * 0x9E3779B97F4A7C15 % 2**64)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        bits = (bits ^ bits >> np.uint64(shift)) * np.uint64(factor)
-    return bits ^ bits >> np.uint64(31)
-
-
-def _repeats(columns: dict[str, np.ndarray]) -> np.ndarray:
-    firsts = pl.DataFrame(columns).select(pl.struct(pl.all()).is_first_distinct())
-    return ~firsts.to_series().to_numpy()
 
 
 def duplicate_share(entries: Entries, directed: bool) -> float:

@@ -147,15 +147,10 @@ class Entries:
         self.dropped[reason] += int(np.count_nonzero(emptied))
         self.thinned[reason] += count - int(np.diff(starts, append=len(gone))[emptied].sum())
 
-    def keep_range(self, reason: str, start: int, stop: int) -> None:
-        if (start, stop) != (0, len(self)):
-            self.drop(reason, lambda part: _outside(part, start, stop))
-
-
-def _outside(part: slice, start: int, stop: int) -> np.ndarray:
-    outside = np.ones(part.stop - part.start, bool)
-    outside[max(0, start - part.start) : max(0, stop - part.start)] = False
-    return outside
+    def keep_first(self, count: int) -> None:
+        """Apply --head."""
+        if count < len(self):
+            self.drop("after_head", lambda part: np.arange(part.start, part.stop) >= count)
 
 
 def run_starts(values: np.ndarray) -> np.ndarray:

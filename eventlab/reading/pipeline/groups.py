@@ -140,8 +140,8 @@ def to_events(
 
     if unused is None:
         unused = np.repeat(kept == 0, sizes)
-    last = int(bounds[min(len(sizes), int(ends.searchsorted(total)) + 1)])
-    entries.keep_range("after_head", 0, last if total < ends[-1] else len(entries))
+    if total < ends[-1]:
+        entries.keep_first(int(bounds[ends.searchsorted(total) + 1]))
     entries.drop("not_sampled", lambda part: unused[part])
     return events
 

@@ -1,6 +1,5 @@
 """The stable sort. A log too long for memory is sorted in runs, which are then merged."""
 
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -14,7 +13,7 @@ from eventlab.runtime.progress import spans, task
 
 def sort(entries: Entries, keys: list[str]) -> bool:
     """Sort the entries by the columns `keys`, stably. Says whether any had to move."""
-    if not keys or all(_in_order(entries, keys, part) for part in entries.parts("Checking order")):
+    if not keys or _in_order(entries, keys, 0, len(entries)):
         return False
     run = memory.LARGEST_IN_MEMORY // 16
     for key in reversed(keys):
@@ -27,29 +26,22 @@ def sort(entries: Entries, keys: list[str]) -> bool:
     return True
 
 
-def _in_order(entries: Entries, keys: list[str], part: slice) -> bool:
-    tied: Any = True
-    for key in keys:
-        values = entries[key][part.start : part.stop + 1]
-        falls = values[1:] < values[:-1]
-        if (falls if tied is True else falls & tied).any():
-            return False
-        if key != keys[-1]:
-            tied = (values[1:] == values[:-1]) & tied
+def _in_order(entries: Entries, keys: list[str], first: int, last: int) -> bool:
+    for start, stop in spans(last - first - 1, "Checking order"):
+        tied: Any = True
+        for key in keys:
+            values = entries[key][first + start : first + stop + 1]
+            if (tied & (values[1:] < values[:-1])).any():
+                return False
+            tied = key != keys[-1] and tied & (values[1:] == values[:-1])
     return True
 
 
 def _sort_part(entries: Entries, key: str, part: slice) -> None:
-    values = entries[key][part]
-    if not any((values[a : b + 1][1:] < values[a : b + 1][:-1]).any() for a, b in _spans(values)):
-        return
-    order = _order(values)
-    for column in entries.columns.values():
-        column[part] = column[part][order]
-
-
-def _spans(values: np.ndarray) -> Iterator[tuple[int, int]]:
-    return spans(len(values), "Sorting")
+    if not _in_order(entries, [key], part.start, part.stop):
+        order = _order(entries[key][part])
+        for column in entries.columns.values():
+            column[part] = column[part][order]
 
 
 def _order(values: np.ndarray) -> np.ndarray:
@@ -60,7 +52,7 @@ def _order(values: np.ndarray) -> np.ndarray:
         return order.to_series().to_numpy()
     # Where each value fits in a word beside its position, sorting those is several times as fast.
     packed = values - values.min()
-    for start, stop in _spans(values):
+    for start, stop in spans(len(values), "Sorting"):
         packed[start:stop] = packed[start:stop] << bits | np.arange(start, stop)
     packed.sort()
     return np.bitwise_and(packed, (1 << bits) - 1, out=packed)

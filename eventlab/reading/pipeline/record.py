@@ -84,15 +84,17 @@ def _runs_one_way(log: EventLog) -> bool:
     return bool(np.count_nonzero(steps) >= 10)
 
 
-def remarks_on(scan: Scan, log: EventLog | None) -> list[str]:
-    """What may be amiss with the log, or why there is none. These sentences may name nodes."""
-    remarks = [
+def unmet_tests(scan: Scan) -> list[str]:
+    return [
         f"--where names {shown(value)}, which no row holds in column {shown(each.column)}."
         for each in scan.conditions
         for value in each.unmet[:3]
     ]
-    if log is None:
-        return [*remarks, *filter(None, [scan.layout.lists and scan.layout.lists.doubt])]  # type: ignore[list-item]
+
+
+def remarks_on(scan: Scan, log: EventLog) -> list[str]:
+    """What may be amiss with the log. These sentences may name nodes."""
+    remarks = unmet_tests(scan)
     if scan.nodes.floats:
         remarks.append("Ids that were saved as floats, such as 7.0, were read as integers.")
     if scan.nodes.look_alikes:

@@ -28,15 +28,6 @@ def usual_clock(time: np.ndarray | None, unit: str | None = None, zone: str | No
     return Clock.of(time, unit or ("y" if years else None), zone)
 
 
-def first_moment(text: str, option: str, time: np.ndarray, clock: Clock) -> int | float:
-    """When `text` begins, in the ticks of a log with these times. `option` is for messages.
-
-    >>> first_moment("1970-01-02", "--at", np.array([0, 1]), Clock("epoch", "s", "+01:00"))
-    82800
-    """
-    return bound(text, option, time, clock)[0]
-
-
 def bound(
     text: str,
     option: str,
@@ -45,7 +36,11 @@ def bound(
     last: bool = False,
     spelling: str | None = None,
 ) -> tuple[int | float, bool]:
-    """The first or `last` tick of `text`, and whether it is a local time: one with no offset."""
+    """The first or `last` tick of `text`, and whether it is a local time: one with no offset.
+
+    >>> bound("1970-01-02", "--at", np.array([0, 1]), Clock("epoch", "s", "+01:00"))
+    (82800, True)
+    """
     per_second = TICKS_PER_SECOND[clock.unit or "s"] if clock.on_calendar else 0
     if NUMBER.fullmatch(text) and not (per_second and re.fullmatch(r"\d{4}", text)):
         number = Fraction(text)

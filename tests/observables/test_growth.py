@@ -7,6 +7,7 @@ from helpers import log_of, logs
 from hypothesis import given
 
 from eventlab import measure
+from eventlab.estimators.bins import log_bin_in_order
 
 
 def one(log, name, **settings):

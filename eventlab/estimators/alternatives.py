@@ -9,6 +9,7 @@ is concave, and one Newton's method fits both.
 """
 
 import math
+from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -67,11 +68,18 @@ def _bent_log_density(tail: Histogram, law: PowerLaw, bend: Alternative) -> np.n
 
 def _summation_rule(xmin: float, exact: int = 1000) -> tuple[np.ndarray, np.ndarray]:
     """Points and weights that sum a smooth function over x ≥ xmin: terms, then an integral."""
+    factors, weights = _integration_rule()
+    far = (xmin + exact - 0.5) * factors
+    return np.append(xmin + np.arange(exact), far), np.append(np.ones(exact), far * weights)
+
+
+@cache
+def _integration_rule() -> tuple[np.ndarray, np.ndarray]:
+    """Points from 1 on, and the weights that integrate over their logarithm."""
     cuts = np.append(0, np.geomspace(1e-5, 200, 150))
     nodes, weights = np.polynomial.legendre.leggauss(8)
     half = np.diff(cuts)[:, None] / 2
-    far = (xmin + exact - 0.5) * np.exp(cuts[:-1, None] + half * (nodes + 1))
-    return np.append(xmin + np.arange(exact), far), np.append(np.ones(exact), far * half * weights)
+    return np.exp(cuts[:-1, None] + half * (nodes + 1)), half * weights
 
 
 def _maximise(

@@ -45,11 +45,6 @@ class PowerLaw(NamedTuple):
     distance: float
     size: int
 
-    @property
-    def fixed_xmin_error(self) -> float:
-        """The exponent's standard error if xmin were known, from the Fisher information."""
-        return 1 / math.sqrt(self.size * _moments(self.exponent, self.xmin)[2])
-
     def log_density(self, values: np.ndarray) -> np.ndarray:
         total = _moments(self.exponent, self.xmin)[0]
         return -self.exponent * np.log(values / self.xmin) - math.log(total)
@@ -82,7 +77,7 @@ def fit_power_law(sample: Histogram) -> PowerLaw:
     >>> round(law.exponent, 1), law.xmin
     (3.5, 1.0)
     """
-    law = PowerLaw(*_scan(sample.values, sample.counts.copy(), 0.0))
+    law = PowerLaw(*_scan(sample.values, sample.counts.copy(), 0.0, 0.0))
     if not law.size:
         raise Unsupported(
             f"needs {LEAST_TAIL} values, {LEAST_DISTINCT} of them distinct; "
@@ -102,8 +97,16 @@ def resampled_fits(
 ) -> list[Fit]:
     """Fits to samples that are drawn again. Their spread is the fit's error."""
     return _fit_replicas(
-        lambda rng, count: (resample(rng) for _ in range(count)), replicas, streams
+        lambda rng, count: (_with_next(resample(rng), rng) for _ in range(count)), replicas, streams
     )
+
+
+def _with_next(sample: Histogram, rng: np.random.Generator) -> Histogram:
+    """Perhaps with the value after the largest, which another log may have though this one lacks
+    it. Where there are few distinct values, one more opens another xmin."""
+    values, counts = sample
+    expected = min(counts[-1] ** 2 / max(counts[-2], 1), 1) * (values[-1] - values[-2] == 1)
+    return Histogram(np.append(values, values[-1] + 1), np.append(counts, rng.poisson(expected)))
 
 
 def fits_worse(sample: Histogram, law: PowerLaw, replicas: int, streams: Streams) -> list[bool]:
@@ -130,7 +133,7 @@ def fits_worse(sample: Histogram, law: PowerLaw, replicas: int, streams: Streams
                 np.concatenate([counts[:-1], np.ones(len(far), np.int64)]),
             )
 
-    fits = _fit_replicas(draw, replicas, streams, good_enough=law.distance)
+    fits = _fit_replicas(draw, replicas, streams, law.distance, law.xmin)
     return [each.law.distance >= law.distance for each in fits]
 
 
@@ -139,6 +142,7 @@ def _fit_replicas(
     replicas: int,
     streams: Streams,
     good_enough: float = 0.0,
+    guess: float = 0.0,
 ) -> list[Fit]:
     """Replicas too narrow for a fit are left out, as the data would have been."""
 
@@ -148,7 +152,8 @@ def _fit_replicas(
             values = values.copy()
             distinct = _compact(values, counts)
             drawn = Histogram(values[:distinct].copy(), counts[:distinct].copy())
-            fits.append(Fit(drawn, PowerLaw(*_scan(drawn.values, counts[:distinct], good_enough))))
+            law = PowerLaw(*_scan(drawn.values, counts[:distinct], good_enough, guess))
+            fits.append(Fit(drawn, law))
             progress.advance()
         return fits
 
@@ -206,12 +211,12 @@ def _moments(exponent: float, xmin: float) -> tuple[float, float, float]:
 
 @kernel
 def _scan(
-    values: np.ndarray, counts: np.ndarray, good_enough: float
+    values: np.ndarray, counts: np.ndarray, good_enough: float, guess: float
 ) -> tuple[float, float, float, int]:
     """The fields of the best `PowerLaw`; its size is 0 if no tail is large enough.
 
-    A distance below `good_enough` ends the search. Each count is replaced with the number of
-    values from its own on.
+    A distance below `good_enough` ends the search, and `guess` is the xmin to try first. Each
+    count is replaced with the number of values from its own on.
     """
     last = len(values) - 1
     for place in range(last, 0, -1):
@@ -219,12 +224,15 @@ def _scan(
     best, witness = (0.0, 0.0, 2.0, 0), last
     # A coarse pass finds a good fit early. Most others then fail at the first point tried: the
     # witness, where their neighbour did worst.
-    for stride in (16, 1):
+    for stride in (0, 16, 1):
         log_sum = 0.0
         for start in range(last - 1, -1, -1):
             xmin, size = values[start], counts[start]
+            if not stride and (xmin < guess or not guess):
+                break
             log_sum += counts[start + 1] * math.log(values[start + 1] / xmin)
-            if start % stride or size < LEAST_TAIL or last - start + 1 < LEAST_DISTINCT:
+            skipped = start % stride > 0 if stride else xmin > guess
+            if skipped or size < LEAST_TAIL or last - start + 1 < LEAST_DISTINCT:
                 continue
 
             # The likelihood peaks where the law's mean log is the sample's. The log of that mean

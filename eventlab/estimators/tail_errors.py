@@ -10,13 +10,14 @@ from eventlab.network import Graph
 
 _GROUPS = 32
 #: A bent law takes far longer to fit than the power law, so fewer samples serve for it.
-_MOST_BENT = 25
+_MOST_BENT = 20
 
 
 def weight_resampler(graph: Graph, sample: Histogram) -> Callable[[np.random.Generator], Histogram]:
     """Draws groups of nodes again, with the edges among them: a hub's weights vary together."""
     one, other = graph.source % _GROUPS, graph.target % _GROUPS
-    cell = np.searchsorted(sample.values, graph.weight) * _GROUPS**2 + one * _GROUPS + other
+    cell = np.searchsorted(sample.values.astype(np.int64), graph.weight) * _GROUPS**2
+    cell += one * _GROUPS + other
     table = np.bincount(cell, minlength=len(sample.values) * _GROUPS**2).reshape(-1, _GROUPS**2)
 
     def resample(rng: np.random.Generator) -> Histogram:
@@ -28,8 +29,21 @@ def weight_resampler(graph: Graph, sample: Histogram) -> Callable[[np.random.Gen
     return resample
 
 
-def ratio_spread(fits: Sequence[Fit], alternative: Alternative) -> float:
-    """Of a likelihood ratio. It can far exceed Vuong's error, which takes the tail as given."""
+def ratio_spread(fits: Sequence[Fit], alternative: Alternative, own: float) -> float:
+    """Of a likelihood ratio, about the log's `own`. It can far exceed Vuong's error, which takes
+    the tail as given."""
     fits = fits if alternative == "exponential" else fits[:_MOST_BENT]
     ratios = [likelihood_ratio(*each, alternative).value for each in fits]
-    return float(np.std(ratios, ddof=1)) if len(ratios) > 1 else 0.0
+    return float(np.sqrt(np.mean(np.square(np.subtract(ratios, own)))))
+
+
+def scale_spread(sample: Histogram) -> float:
+    """The relative error of the nodes' mean value. A log has so many events, so what one more hub
+    takes, all others lose; resampling the values misses that.
+
+    >>> scale_spread(Histogram(np.array([1.0, 3.0]), np.array([2, 2])))
+    0.25
+    """
+    values, counts = sample
+    mean = np.average(values, weights=counts)
+    return float(np.sqrt((counts * (values / mean - 1) ** 2).sum()) / counts.sum())

@@ -20,7 +20,7 @@ from eventlab.estimators.power_law import (
     resample_values,
     resampled_fits,
 )
-from eventlab.estimators.tail_errors import ratio_spread, weight_resampler
+from eventlab.estimators.tail_errors import ratio_spread, scale_spread, weight_resampler
 from eventlab.network import Network
 from eventlab.observables import observable
 from eventlab.parameters import Parameter
@@ -51,7 +51,7 @@ _RIVALS = {
     "truncated": "a truncated power law",
 }
 _LEVEL = 0.1
-_RESAMPLES = 200
+_RESAMPLES = 100
 
 _METHOD = (
     "A. Clauset, C. R. Shalizi and M. E. J. Newman (2009). Power-law distributions in empirical "
@@ -75,7 +75,7 @@ def tails(
     network: Network,
     *,
     replicas: Annotated[
-        int, Parameter("Synthetic samples behind each p-value; 0 skips the bootstrap.", at_least=0)
+        int, Parameter("Synthetic samples behind each p-value; 0 gives no p.", at_least=0)
     ] = 1000,
 ) -> Measurement:
     """Power-law fits to degrees, activities and weights, and whether they hold.
@@ -118,18 +118,20 @@ def _measure(network: Network, quantity: str, replicas: int) -> Measurement:
             _figures(quantity),
         )
 
-    resample: Callable[..., Histogram] = partial(resample_values, sample)
-    if quantity == "weight" and replicas:
-        resample = weight_resampler(network.graph, sample)
-    streams = partial(network.rng, f"{quantity} tail's error")
-    fits = resampled_fits(resample, min(replicas, _RESAMPLES), streams)
-    exponent, xmin = _with_errors(law, fits)
+    fits = []
+    if network.needs_errors:
+        resample: Callable[..., Histogram] = partial(resample_values, sample)
+        if quantity == "weight":
+            resample = weight_resampler(network.graph, sample)
+        streams = partial(network.rng, f"{quantity} tail's error")
+        fits = resampled_fits(resample, _RESAMPLES, streams)
+    exponent, xmin = _with_errors(law, fits, 0 if quantity == "weight" else scale_spread(sample))
     p = _p_value(fits_worse(sample, law, replicas, partial(network.rng, f"{quantity} tail's p")))
     ratios = {each: likelihood_ratio(sample, law, each) for each in ALTERNATIVES}
     estimates = [exponent, xmin, p]
     for name, ratio in ratios.items():
-        spread = ratio_spread(fits, name) if network.tests_claims else 0
-        estimates.append(Estimate(ratio.value, max(ratio.error, spread)))
+        error = max(ratio.error, ratio_spread(fits, name, ratio.value)) if fits else None
+        estimates.append(Estimate(ratio.value, error))
     share = percent(law.size / sample.counts.sum())
     verdict = _verdict(p, ratios)
     findings = [
@@ -154,12 +156,13 @@ def _measure(network: Network, quantity: str, replicas: int) -> Measurement:
     )
 
 
-def _with_errors(law: PowerLaw, fits: list[Fit]) -> tuple[Estimate, Estimate]:
+def _with_errors(law: PowerLaw, fits: list[Fit], scale: float) -> tuple[Estimate, Estimate]:
     if len(fits) < 2:
-        return Estimate(law.exponent, law.fixed_xmin_error), Estimate(int(law.xmin))
+        return Estimate(law.exponent), Estimate(int(law.xmin))
     # About the log's own fit: the resamples often agree on another xmin, which their sd would hide.
     off = np.subtract([each.law[:2] for each in fits], law[:2])
     exponent_error, xmin_error = np.sqrt(np.mean(off**2, axis=0))
+    xmin_error = math.hypot(xmin_error, scale * law.xmin)
     return Estimate(law.exponent, exponent_error), Estimate(int(law.xmin), xmin_error)
 
 
@@ -168,7 +171,8 @@ def _p_value(worse: list[bool]) -> Estimate:
         return Estimate.missing("needs the bootstrap; raise tails.replicas")
     # Counting the data among the replicas keeps p above 0, which no finite number could show.
     p = (sum(worse) + 1) / (len(worse) + 1)
-    return Estimate(p, math.sqrt(p * (1 - p) / len(worse)), limit=None if any(worse) else "at most")
+    # It has no error: the bootstrap's own is far less than p varies between logs.
+    return Estimate(p, limit=None if any(worse) else "at most")
 
 
 def _verdict(p: Estimate, ratios: dict[Alternative, Ratio]) -> str:

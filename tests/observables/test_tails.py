@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from helpers import log_of, random_log, shared
@@ -7,7 +9,14 @@ from scipy import optimize, special, stats
 
 import eventlab
 from eventlab.estimators.alternatives import ALTERNATIVES, likelihood_ratio
-from eventlab.estimators.power_law import Histogram, fit_power_law, fits_worse, histogram
+from eventlab.estimators.power_law import (
+    Histogram,
+    fit_power_law,
+    fits_worse,
+    histogram,
+    resample_values,
+    resampled_fits,
+)
 
 
 def literal_fit(sample):
@@ -50,8 +59,9 @@ def test_a_planted_tail_is_found_above_another_body(exponent):
     tail = tail[tail >= 3]
     law = fit_power_law(histogram(np.append(tail, rng.integers(0, 3, 3 * len(tail)))))
     assert law.xmin >= 3
-    assert law.exponent == pytest.approx(exponent, abs=3 * law.fixed_xmin_error)
-    assert law.fixed_xmin_error < 0.1
+    error = 1 / (np.log(tail[tail >= law.xmin]).std() * law.size**0.5)
+    assert law.exponent == pytest.approx(exponent, abs=3 * error)
+    assert error < 0.1
 
 
 def test_a_narrow_tail_of_huge_values_does_not_underflow():
@@ -148,15 +158,25 @@ def test_real_logs_agree_with_igraph(name, exponent, xmin, words):
         assert tails.estimates[f"{quantity}_exponent"].value == pytest.approx(fit.alpha, abs=1e-4)
 
 
-def test_without_the_bootstrap_the_fit_is_the_same_and_p_is_missing():
+def test_without_replicas_the_fit_and_its_error_are_the_same_and_p_is_missing():
     log = random_log(0, 2000, 300)
     full, quick = (
         eventlab.measure(log, "tails", settings={"tails.replicas": each})["tails"].estimates
         for each in (50, 0)
     )
-    assert quick["degree_exponent"].value == full["degree_exponent"].value
-    assert 0 < quick["degree_exponent"].error < 1
+    assert quick["degree_exponent"] == full["degree_exponent"]
     assert "tails.replicas" in quick["degree_p"].reason
+    assert full["degree_p"].error is None
+
+
+def test_the_error_allows_for_a_value_that_the_log_happens_to_lack():
+    def fit(counts):
+        sample = Histogram(np.arange(1.0, len(counts) + 1), np.array(counts))
+        fits = resampled_fits(partial(resample_values, sample), 50, np.random.default_rng)
+        return fit_power_law(sample).exponent, np.std([each.law.exponent for each in fits])
+
+    (without, error), (with_one, _) = fit([5000, 250, 12]), fit([5000, 250, 12, 1])
+    assert 2 < with_one - without < 3 * error
 
 
 def test_equal_degrees_have_a_reason_and_still_a_curve():

@@ -28,6 +28,19 @@ def jackknife_error(left_out: np.ndarray) -> float:
     return float(np.std(left_out) * np.sqrt(len(left_out) - 1))
 
 
+def fixed_length_shifts(shifts: np.ndarray, density: np.ndarray) -> np.ndarray:
+    """A jackknife's shifts, had other events taken the place of those that each part left out.
+
+    A log has so many events, so a hub or a large group takes its own from everyone else. `density`
+    is the events per node without each part, over the whole log's. The mean shift prices an event.
+
+    >>> fixed_length_shifts(np.array([-2.0, -2.0]), np.array([0.25, 0.75])).tolist()
+    [1.0, -1.0]
+    """
+    lost = 1 - density
+    return shifts - shifts.mean() * lost / lost.mean() if lost.mean() > 0 else shifts
+
+
 def node_jackknife(statistic: Callable[..., Any], *sums: Sum, graph: Graph | None = None) -> float:
     """The standard error of a function of sums, from leaving out each node in turn.
 

@@ -13,13 +13,13 @@ from numba.extending import intrinsic
 from eventlab.network.temporal import Network
 from eventlab.network.ticks import ticks_of
 from eventlab.runtime.kernels import count_bits, kernel, prefetch
-from eventlab.runtime.memory import aligned_rows
+from eventlab.runtime.memory import aligned_rows, event_array
 from eventlab.runtime.progress import SPAN, task
 from eventlab.runtime.threads import checkpoint, parallel_map
 
 #: A node's row has a bit for each source of one pass, and fills a cache line.
 _WORDS = 8
-_SOURCES = 64 * _WORDS
+SOURCES = 64 * _WORDS
 #: Passes that may be under way at once. Each holds its own rows.
 _AT_ONCE = 8
 _LOWEST_OF_EACH_BYTE = np.uint64(0x0101010101010101)
@@ -33,8 +33,12 @@ class Spread(NamedTuple):
     pairs: np.ndarray
 
 
-def spread(network: Network, sources: np.ndarray, cuts: np.ndarray) -> Spread:
+def spread(
+    network: Network, sources: np.ndarray, cuts: np.ndarray, lost: np.ndarray | None = None
+) -> Spread:
     """Follow every path from these nodes, which are sorted. No cut may part equal times.
+
+    No path uses the events under the mask `lost`.
 
     >>> from eventlab import EventLog
     >>> chain = Network(EventLog.from_codes([0, 1, 2], [1, 2, 3], time=[1, 2, 2]))
@@ -43,14 +47,13 @@ def spread(network: Network, sources: np.ndarray, cuts: np.ndarray) -> Spread:
     """
     log, ticks = network.log, network.derive(ticks_of)
     stops = np.union1d(cuts, np.searchsorted(ticks, ticks[::SPAN]))
-    # Whether each event shares its time with the next.
-    tied = np.append(ticks[1:] == ticks[:-1], False)
+    tied = network.borrow(_tied)
     newest = np.maximum.accumulate(
         [max(log.source[a:b].max(), log.target[a:b].max()) for a, b in pairwise(stops)]
     )
 
     def follow(first: int) -> Spread:
-        chosen = sources[first : first + _SOURCES]
+        chosen = sources[first : first + SOURCES]
         known, heard = (aligned_rows(log.nodes, _WORDS, np.uint64) for _ in range(2))
         bit = np.arange(len(chosen), dtype=np.uint64)
         known[chosen, bit // 64] = 1 << bit % 64
@@ -60,18 +63,21 @@ def spread(network: Network, sources: np.ndarray, cuts: np.ndarray) -> Spread:
             checkpoint()
             part = slice(stops[each], stops[each + 1])
             ends = log.source[part], log.target[part]
+            if lost is not None:  # A node that meets itself learns nothing.
+                ends = ends[0], ends[1] + lost[part] * (ends[0] - ends[1])
+                ends[1].flags.writeable = log.target.flags.writeable  # Or numba compiles again.
             gained[each + 1] = _pass_on(*ends, tied[part], not log.directed, known, heard)
             if gained.sum() == len(chosen) * (log.nodes - 1):
                 break
         lanes = np.zeros((8, _WORDS), np.uint64)
-        reaches, reached_by = np.full(_SOURCES, -1), np.zeros(log.nodes, np.int16)
+        reaches, reached_by = np.full(SOURCES, -1), np.zeros(log.nodes, np.int16)
         _add_up(known, lanes, reaches, reached_by)
         reached_by[chosen] -= 1
         progress.advance()
         pairs = gained.cumsum()[np.searchsorted(stops, cuts)]
         return Spread(reaches[: len(chosen)], reached_by, pairs)
 
-    firsts = range(0, len(sources), _SOURCES)
+    firsts = range(0, len(sources), SOURCES)
     reached_by, pairs = np.zeros(log.nodes, np.int64), np.zeros(len(cuts), np.int64)
     reaches = [pairs[:0]]
     with task("Following paths in time", len(firsts)) as progress:
@@ -81,6 +87,14 @@ def spread(network: Network, sources: np.ndarray, cuts: np.ndarray) -> Spread:
                 reached_by += found.reached_by
                 pairs += found.pairs
     return Spread(np.concatenate(reaches), reached_by, pairs)
+
+
+def _tied(network: Network) -> np.ndarray:
+    """Whether each event shares its time with the next."""
+    ticks, tied = network.derive(ticks_of), event_array(network.events, np.bool_)
+    np.equal(ticks[1:], ticks[:-1], out=tied[:-1])
+    tied[-1] = False
+    return tied
 
 
 def _merge_rows(typing_context: Any, into: Any, row: Any, out_of: Any, other: Any) -> Any:
@@ -160,6 +174,6 @@ def _add_up(known: np.ndarray, lanes: np.ndarray, by_bit: np.ndarray, by_row: np
                     by_row[node] += count_bits(bits)
                     for shift in range(8):
                         lanes[shift, word] += bits >> np.uint64(shift) & _LOWEST_OF_EACH_BYTE
-        for bit in range(_SOURCES):
+        for bit in range(SOURCES):
             by_bit[bit] += np.int64(lanes[bit & 7, bit >> 6]) >> (bit & 56) & 255
         lanes[:] = 0

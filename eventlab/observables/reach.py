@@ -1,10 +1,10 @@
 """How far anything could spread, moving only forward in time."""
 
-import math
 from typing import Annotated
 
 import numpy as np
 
+from eventlab.estimators.reach_errors import share_error
 from eventlab.events.durations import in_words, unit_in_words
 from eventlab.network import Network
 from eventlab.network.spreading import spread
@@ -44,7 +44,7 @@ def reach(
 ) -> Measurement:
     """The share of ordered pairs of nodes that a path of strictly rising times joins.
 
-    The error is that of a mean over nodes, and includes that of any sample of sources.
+    The error allows for the nodes at a path's ends and along it, and for any sample of sources.
     """
     log, nodes, ticks = network.log, network.nodes, network.derive(ticks_of)
     chosen = np.arange(nodes)
@@ -59,9 +59,9 @@ def reach(
     found, reaches = spread(network, chosen[acts], cuts), np.zeros(len(chosen))
     reaches[acts] = found.reaches
     shares = found.pairs / (len(chosen) * (nodes - 1))
-    # A node moves the share both by whom it reaches and by who reaches it.
-    outward, inward = np.std(reaches / (nodes - 1)), np.std(found.reached_by / len(chosen))
-    variance = (outward + inward) ** 2 / nodes + outward**2 * (1 / len(chosen) - 1 / nodes)
+    error = (
+        share_error(network, chosen, reaches, found.reached_by) if network.needs_errors else None
+    )
     time = log.clock.elapsed(allowed, since=0)
 
     if log.bipartite and log.directed:
@@ -94,7 +94,7 @@ def reach(
         "linear",
     )
     return Measurement(
-        {"share": Estimate(shares[-1], math.sqrt(variance))},
+        {"share": Estimate(shares[-1], error)},
         {"share": {"time": time, "share": shares}},
         [headline, f"half of those are joined within {half} of the first event"],
         [figure],

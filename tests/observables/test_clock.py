@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import clock_twins as twins
 import numpy as np
+import planted_logs
 import pytest
 from helpers import log_of, logs, random_log, shared, shared_json
 from hypothesis import given
@@ -16,6 +17,7 @@ from eventlab import EventlabError, Network
 from eventlab.events import Clock
 from eventlab.network import motifs as motif_counts
 from eventlab.network.motifs import count_motifs, is_triangle
+from eventlab.network.spreading import spread
 from eventlab.observables import find
 from eventlab.report import document
 from eventlab.report.canvas import house_style, sheet
@@ -197,14 +199,30 @@ def test_reach_of_many_nodes_exactly_and_from_a_sample():
     chain = log_of([(node, node + 1) for node in range(nodes - 1)])
     exact = untested("reach", chain).estimates["share"]
     assert exact.value == 0.5
-    assert exact.error == pytest.approx(2 / math.sqrt(12 * nodes), rel=0.01)
+    assert exact.error > 2 / math.sqrt(12 * nodes)
     sampled = [
         find("reach")(Network(chain, seed, False), exact_up_to=0, sources=50).estimates["share"]
         for seed in range(40)
     ]
     values, errors = np.array([(each.value, each.error) for each in sampled]).T
     assert values.mean() == pytest.approx(0.5, abs=0.02)
-    assert values.std() == pytest.approx(errors.mean(), rel=0.35)
+    assert values.std() == pytest.approx(math.sqrt(np.mean(errors**2) - exact.error**2), rel=0.35)
+
+
+@pytest.mark.parametrize("name", ["unequal senders and receivers", "random papers"])
+def test_the_error_of_reach_allows_for_hubs_and_large_groups(name):
+    found = [untested("reach", planted_logs.draw(name, 2000, seed)) for seed in range(15)]
+    shares = [each.estimates["share"] for each in found]
+    spread = np.std([each.value for each in shares], ddof=1)
+    assert 0.4 < spread / np.mean([each.error for each in shares]) < 1.5
+
+
+def test_paths_without_some_events_are_those_of_the_rest():
+    log = random_log(0, 300, 60)
+    lost = (np.random.default_rng(0).random(len(log)) < 0.5) & (np.arange(len(log)) > 200)
+    rest = log.with_events(log.source[~lost], log.target[~lost], time=log.time[~lost])
+    ours = spread(Network(log), np.arange(20), np.array([len(log)]), lost).reaches
+    assert ours.tolist() == [len(twins.arrivals(rest, node)) for node in range(20)]
 
 
 def test_no_claim_is_made_of_random_times_and_errors_cover_the_seeds():

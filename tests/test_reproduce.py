@@ -72,7 +72,7 @@ def test_a_tiny_run_writes_every_figure_and_row(tmp_path, reproduce, drawn):
     assert real["a|chain.csv", "Ties strengthen"]["holds"] is None
 
     table = (out / "table.md").read_text(encoding="utf-8")
-    assert table.count("### ") == 5
+    assert table.count("## ") == 5
     assert "| a\\|chain.csv |" in table
     assert "| empty.csv | all: not read |" in table
 

@@ -25,7 +25,7 @@ def assemble(folder, titles):
         if (path := folder / f"{part}.json").exists():
             kept = json.loads(path.read_text(encoding="utf-8"))
             rows = [Row(**row) for row in kept["rows"]]
-            blocks.append(f"### {title}")
+            blocks.append(f"## {title}")
             if kept["scale"] != 1:
                 blocks.append(f"Run at {kept['scale']:g} times the standard sizes.")
             blocks += _by_log(rows) if part == "logs" else _by_claim(rows)

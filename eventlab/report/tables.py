@@ -119,8 +119,10 @@ def capital(text: str) -> str:
 
     >>> capital("hubs avoid hubs"), capital("β is 0.5"), capital("a.csv differs")
     ('Hubs avoid hubs', 'β is 0.5', 'a.csv differs')
+    >>> capital("partners' degrees")
+    "Partners' degrees"
     """
-    word = text.partition(" ")[0].rstrip(",:;").replace("-", "")
+    word = text.partition(" ")[0].rstrip(",:;").replace("-", "").replace("'", "")
     is_word = word.isascii() and word.isalpha() and (len(word) > 1 or word == "a")
     return text[0].upper() + text[1:] if is_word else text
 

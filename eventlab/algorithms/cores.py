@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eventlab.algorithms.label_switching import LEAST_GAIN, Lists, switch_labels
+from eventlab.algorithms.partitions import members_in_order, weight_inside
 from eventlab.network.graph import Graph
 from eventlab.runtime.kernels import kernel, prefetch
 from eventlab.runtime.progress import task
@@ -59,20 +60,12 @@ def find_pairs(
 
 def pair_qualities(graph: Graph, part: np.ndarray) -> np.ndarray:
     """Each pair's term of Q."""
-    linked = np.zeros(graph.nodes)
-    _sum_inside(graph.source, graph.target, graph.weight, part, linked)
+    pair, core = part >> 1, part & 1
+    to_periphery, to_core = weight_inside(graph, pair, core)
+    linked = np.bincount(pair, to_core + core * to_periphery, graph.nodes)
     periphery, core = np.bincount(part, graph.strength, 2 * graph.nodes).reshape(-1, 2).T
     total = float(graph.strength.sum())
-    return (2 * linked - core * (core + 2 * periphery) / total) / total
-
-
-@kernel
-def _sum_inside(
-    source: np.ndarray, target: np.ndarray, weight: np.ndarray, part: np.ndarray, linked: np.ndarray
-) -> None:
-    for edge in range(len(source)):
-        one, other = part[np.uint32(source[edge])], part[np.uint32(target[edge])]
-        linked[one >> 1] += weight[edge] * ((one >> 1 == other >> 1) & (one | other) & 1)
+    return (linked - core * (core + 2 * periphery) / total) / total
 
 
 def _split_by_strength(graph: Graph, part: np.ndarray) -> np.ndarray:
@@ -80,31 +73,21 @@ def _split_by_strength(graph: Graph, part: np.ndarray) -> np.ndarray:
 
     Single moves cannot swap a core and a periphery that came out the wrong way round.
     """
-    pair = part >> 1
-    inside, lost = np.zeros((2, graph.nodes), np.int64)
-    _weigh_inside(graph.source, graph.target, graph.weight, pair, inside)
+    pair, core = part >> 1, part & 1
+    to_periphery, to_core = weight_inside(graph, pair, core)
     # The weakest first and, among equals, the latest.
-    order = np.argsort(inside * graph.nodes - np.arange(graph.nodes))
-    rank = np.empty_like(order)
+    order = np.argsort((to_periphery + to_core) * graph.nodes - np.arange(graph.nodes))
+    rank, lost = np.empty(graph.nodes, np.int32), np.zeros(graph.nodes, np.int64)
     rank[order] = np.arange(graph.nodes)
     _weigh_losses(graph.source, graph.target, graph.weight, pair, rank, lost)
-    cut = np.full(graph.nodes, -1)
+    cut, sums = np.full(graph.nodes, -1), np.zeros((graph.nodes, 3))
     total = float(graph.strength.sum())
-    _best_cuts(pair[order], graph.strength[order], lost, total, np.zeros((graph.nodes, 3)), cut)
-    split = 2 * pair + (rank > cut[pair])
-    better = pair_qualities(graph, split) >= pair_qualities(graph, part)
-    return np.where(better[pair], split, part)
-
-
-@kernel
-def _weigh_inside(
-    source: np.ndarray, target: np.ndarray, weight: np.ndarray, pair: np.ndarray, inside: np.ndarray
-) -> None:
-    for edge in range(len(source)):
-        one, other = np.uint32(source[edge]), np.uint32(target[edge])
-        if pair[one] == pair[other]:
-            inside[one] += weight[edge]
-            inside[other] += weight[edge]
+    _best_cuts(pair[order], graph.strength[order], lost, total, sums, cut)
+    volume, within = (
+        np.bincount(part, each, 2 * graph.nodes)[::2] for each in (graph.strength, to_periphery)
+    )
+    better = sums[:, 2] >= volume * volume / total - within
+    return np.where(better[pair], 2 * pair + (rank > cut[pair]), part)
 
 
 @kernel
@@ -149,7 +132,7 @@ def _merge_pairs(lists: Lists, part: np.ndarray) -> np.ndarray:
     """Join any two pairs that would each raise Q most by joining the other. Roles stay."""
     checkpoint()
     nodes, pair = len(part), part >> 1
-    members = np.argsort(pair.astype(np.int64) * nodes + np.arange(nodes))
+    members = members_in_order(pair)
     volume = np.bincount(part, lists.strength, 2 * nodes)
     partner, scratch = (
         np.arange(nodes, dtype=np.int32),
@@ -177,7 +160,8 @@ def _best_partners(
     for step in range(len(members)):
         node = members[step]
         own = part[node] >> 1
-        prefetch(ties, 2 * starts[members[min(step + 2, len(members) - 1)]])
+        prefetch(starts, members[min(step + 16, len(members) - 1)])
+        prefetch(ties, 2 * starts[members[min(step + 8, len(members) - 1)]])
         for place in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
             other = part[np.uint32(ties[place, 0])]
             pair = np.uint32(other >> 1)

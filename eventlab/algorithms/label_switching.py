@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eventlab.algorithms.ties import list_ties
 from eventlab.network.graph import Graph
 from eventlab.runtime.kernels import kernel, prefetch
 from eventlab.runtime.threads import checkpoint
@@ -28,10 +29,8 @@ class Lists(NamedTuple):
 
     @classmethod
     def of(cls, graph: Graph) -> Lists:
-        starts, neighbour, edge = graph.adjacency
-        kind = np.int32 if max(graph.strength.max(), 2 * graph.nodes) < 2**31 else np.int64
-        ties = np.column_stack([neighbour, graph.weight.astype(kind)[edge]])
-        return cls(starts, ties, graph.strength.astype(float))
+        largest = max(graph.strength.max(), 2 * graph.nodes)
+        return cls(*list_ties(graph, largest), graph.strength.astype(float))
 
 
 def switch_labels(lists: Lists, part: np.ndarray, rng: np.random.Generator) -> None:
@@ -45,6 +44,7 @@ def switch_labels(lists: Lists, part: np.ndarray, rng: np.random.Generator) -> N
     volume = np.bincount(part, lists.strength, 2 * nodes)
     digests, rows = np.empty_like(lists.ties), np.zeros(nodes, np.int32)
     scratch = np.zeros(2 * nodes, lists.ties.dtype), np.empty(nodes + 1, np.uint32)
+    # Runs of like numbers would suit the cache, but the share of cores then depends on their order.
     order = rng.permutation(nodes)
     blocks = np.array_split(order, min(nodes, 1 + len(lists.ties) // _EDGES_AT_A_TIME))
     # Most moves follow a neighbour's, so only such nodes are tried again until none is left.
@@ -87,6 +87,13 @@ def _sweep(
         else:
             for line in range(min(16, 1 + (starts[soon + 1] - starts[soon]) // 8)):
                 prefetch(ties, 2 * starts[soon] + 16 * line)
+        later, sooner = starts[order[min(step + 2, last)]], starts[order[min(step + 1, last)]]
+        if len(part) > _LARGE and max(later, sooner) + 8 <= len(ties):
+            for place in range(8):
+                prefetch(part, ties[np.uint64(later + place), 0])
+                other = np.uint32(part[np.uint32(ties[np.uint64(sooner + place), 0])])
+                prefetch(weight_to, other)
+                prefetch(volume, other)
 
         node = order[step]
         waiting[node] = False

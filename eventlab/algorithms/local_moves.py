@@ -13,11 +13,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eventlab.algorithms.partitions import members_in_order
+from eventlab.algorithms.ties import list_ties
+from eventlab.network.graph import Graph
 from eventlab.runtime.kernels import kernel, prefetch
+from eventlab.runtime.memory import aligned_rows
 from eventlab.runtime.threads import checkpoint
 
 _MOST_SWEEPS = 10
 _EDGES_AT_A_TIME = 1 << 21
+#: Up to this many nodes stay in the cache, and need no fetching ahead.
+_CACHED = 1 << 15
 #: Nodes are shuffled within runs of this many, which stay in the cache.
 _RUN = 1 << 12
 _X_LOG_X = np.arange(1 << 13) * np.log(np.maximum(np.arange(1 << 13), 1))
@@ -30,6 +36,11 @@ class Level(NamedTuple):
     ties: np.ndarray
     #: Each node's V and X.
     sums: np.ndarray
+
+    @classmethod
+    def of(cls, graph: Graph) -> Level:
+        strength = graph.strength
+        return cls(*list_ties(graph, strength.sum() + 1), np.column_stack([strength, strength]))
 
     @property
     def nodes(self) -> int:
@@ -44,8 +55,9 @@ class Level(NamedTuple):
         count = int(used.sum())
         starts, sums = np.zeros(count + 1, np.int64), np.zeros((count, 2), np.int64)
         ties = np.empty((len(self.ties) + 1, 2), self.ties.dtype)
-        lists = np.full(count, -1, np.int32), np.empty(self.nodes, np.int32)
-        _merge(*self, number, *lists, np.zeros(count, np.int64), starts, ties, sums)
+        _merge(
+            *self, number, members_in_order(number), np.zeros(count, ties.dtype), starts, ties, sums
+        )
         return Level(starts, ties[: starts[-1]], sums), number
 
     def within(self, community: np.ndarray) -> Level:
@@ -60,22 +72,31 @@ def move_nodes(
 ) -> None:
     """Move each node to where it costs least: a neighbour's community, or one of its own."""
     nodes = level.nodes
-    sums, waiting = np.zeros((nodes, 2), np.int64), np.ones(nodes, bool)
-    _sum_communities(*level, community, sums)
-    unused = np.argsort(sums[:, 0] > 0, kind="stable").astype(np.int32)
-    totals = np.append(sums.sum(axis=0), np.count_nonzero(sums[:, 0] == 0))
-    state = waiting, community, sums, totals, unused
-    scratch = np.zeros(nodes, np.int64), np.empty(nodes + 2, np.uint32)
-    order = np.arange(-(-nodes // _RUN) * _RUN if nodes > _RUN else nodes, dtype=np.int32)
-    order = rng.permutation(rng.permuted(order.reshape(-1, min(nodes, _RUN)), axis=1)).ravel()
-    blocks = np.array_split(order[order < nodes], 1 + len(level.ties) // _EDGES_AT_A_TIME)
+    # A community's row has its V, its X, and the weight to it from the node at hand.
+    sums, waiting = aligned_rows(nodes, 4, level.ties.dtype), np.ones(nodes, bool)
+    if np.array_equal(community, np.arange(nodes)):
+        sums[:, :2] = level.sums
+    else:
+        _sum_communities(*level, community, sums)
+    free, unused = np.flatnonzero(sums[:, 0] == 0), np.empty(nodes + 1, np.int32)
+    unused[: len(free)] = free
+    totals = np.array([sums[:, 0].sum(), sums[:, 1].sum(), len(free)], np.int64)
+    state = waiting, community, sums, totals, unused, np.empty(nodes + 2, np.uint32)
+    blocks = np.array_split(_shuffle_in_runs(nodes, rng), 1 + len(level.ties) // _EDGES_AT_A_TIME)
     for _ in range(_MOST_SWEEPS):
         for block in blocks:
             checkpoint()
             due = block[waiting[block]]
-            _sweep(*level, modularity, _X_LOG_X, due, *state, *scratch)
+            _sweep(*level, modularity, _X_LOG_X, due, *state)
         if not waiting.any():
             return
+
+
+def _shuffle_in_runs(nodes: int, rng: np.random.Generator) -> np.ndarray:
+    """The nodes in random order, but with those of like number together."""
+    order = np.arange(-(-nodes // _RUN) * _RUN if nodes > _RUN else nodes, dtype=np.int32)
+    order = rng.permutation(rng.permuted(order.reshape(-1, min(nodes, _RUN)), axis=1)).ravel()
+    return order[order < nodes]
 
 
 @kernel
@@ -103,44 +124,62 @@ def _sweep(
     sums: np.ndarray,
     totals: np.ndarray,
     unused: np.ndarray,
-    weight_to: np.ndarray,
     near: np.ndarray,
 ) -> None:
     # `totals` has ΣV, ΣX, and the height of the stack of `unused` numbers of communities.
     def f(x: int) -> float:
         return table[np.uint64(x)] if x < len(table) else x * math.log(x)
 
+    last = len(order) - 1
     for step in range(len(order)):
-        prefetch(ties, 2 * starts[order[min(step + 4, len(order) - 1)]])
+        # Each of these fetches what the next needs, some steps on.
+        prefetch(starts, order[np.uint64(min(step + 12, last))])
+        prefetch(own, 2 * order[np.uint64(min(step + 12, last))])
+        prefetch(ties, 2 * starts[np.uint32(order[np.uint64(min(step + 6, last))])])
+        later = starts[np.uint32(order[np.uint64(min(step + 3, last))])]
+        soon = starts[np.uint32(order[np.uint64(min(step + 1, last))])]
+        if len(sums) > _CACHED and max(later, soon) + 8 <= len(ties):
+            for place in range(8):
+                prefetch(community, ties[np.uint64(later + place), 0])
+                prefetch(sums, 4 * community[np.uint32(ties[np.uint64(soon + place), 0])])
+
         node = np.uint32(order[step])
         begin, end = np.uint64(starts[node]), np.uint64(starts[node + 1])
         present, volume, leaving = np.uint32(community[node]), own[node, 0], own[node, 1]
         waiting[node] = False
-        near[0], count, weight_to[present] = present, np.uint64(1), 1
+        near[0], count, sums[present, 2] = present, np.uint64(1), 1
         for place in range(begin, end):
             other = np.uint32(community[np.uint32(ties[place, 0])])
-            prefetch(sums, 2 * np.int64(other))
             near[count] = other
-            count += np.uint64(weight_to[other] == 0)
-            weight_to[other] += ties[place, 1]
-        weight_to[present] -= 1
+            count += np.uint64(sums[other, 2] == 0)
+            sums[other, 2] += ties[place, 1]
+        sums[present, 2] -= 1
 
         # The node is taken out, and then put where it adds least. Staying wins a near tie.
         sums[present, 0] -= volume
-        sums[present, 1] -= leaving - 2 * weight_to[present]
-        totals[1] -= leaving - 2 * weight_to[present]
+        sums[present, 1] -= leaving - 2 * sums[present, 2]
+        totals[1] -= leaving - 2 * sums[present, 2]
         if sums[present, 0]:
             near[count] = unused[totals[2] - 1]
             count += np.uint64(1)
+        # Where the node is a small part of ΣX, f's series spares a logarithm for each candidate.
+        smooth, inverse = leaving << 12 < totals[1], 1 / totals[1]
+        slope = 1 + math.log(totals[1]) if smooth and not modularity else 0.0
         best, least, best_change = present, math.inf, 0
         for each in range(count):
             other = near[each]
-            change, weight_to[other] = leaving - 2 * weight_to[other], 0
+            change, sums[other, 2] = leaving - 2 * sums[other, 2], 0
             size, exits = sums[other, 0], sums[other, 1]
             if modularity:
                 cost = change + 2.0 * size * volume / totals[0]
             else:
-                cost = f(totals[1] + change) + 2 * (f(exits) - f(exits + change))
+                share = change * inverse
+                cost = (
+                    change * (slope + share * (0.5 - share / 6))
+                    if smooth
+                    else f(totals[1] + change)
+                )
+                cost += 2 * (f(exits) - f(exits + change))
                 cost += f(exits + change + size + volume) - f(exits + size)
             if cost < least:
                 best, least, best_change = other, cost - 1e-14 * totals[0] * (each == 0), change
@@ -165,33 +204,36 @@ def _merge(
     ties: np.ndarray,
     own: np.ndarray,
     community: np.ndarray,
-    first: np.ndarray,
-    following: np.ndarray,
+    members: np.ndarray,
     weight_to: np.ndarray,
     new_starts: np.ndarray,
     new_ties: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    # `first` and `following` chain each community's members.
-    for node in range(len(own) - 1, -1, -1):
-        following[node], first[community[node]] = first[community[node]], node
-    free = 0
-    for home in range(len(first)):
-        node = first[home]
-        while node >= 0:
-            sums[home, 0] += own[node, 0]
-            for place in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
-                other = np.uint32(community[np.uint32(ties[place, 0])])
-                if other != home:
-                    new_ties[np.uint64(free), 0] = other
-                    free += weight_to[other] == 0
-                    weight_to[other] += ties[place, 1]
-            node = following[node]
-        for row in range(new_starts[home], free):
-            other = np.uint32(new_ties[row, 0])
-            new_ties[row, 1], weight_to[other] = weight_to[other], 0
-            sums[home, 1] += new_ties[row, 1]
-        new_starts[home + 1] = free
+    # `members` lists the nodes community by community.
+    free, last = 0, len(members) - 1
+    for step in range(len(members)):
+        later = members[np.uint64(min(step + 16, last))]
+        prefetch(starts, later)
+        prefetch(own, 2 * later)
+        prefetch(community, later)
+        soon = starts[np.uint32(members[np.uint64(min(step + 8, last))])]
+        prefetch(ties, 2 * soon)
+        prefetch(ties, 2 * soon + 12)
+        node = np.uint32(members[step])
+        home = np.uint32(community[node])
+        sums[home, 0] += own[node, 0]
+        for place in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+            other = np.uint32(community[np.uint32(ties[place, 0])])
+            new_ties[np.uint64(free), 0] = other
+            free += (weight_to[other] == 0) & (other != home)
+            weight_to[other] += ties[place, 1] * (other != home)
+        if step == last or community[members[step + 1]] != home:
+            for row in range(np.uint64(new_starts[home]), np.uint64(free)):
+                other = np.uint32(new_ties[row, 0])
+                new_ties[row, 1], weight_to[other] = weight_to[other], 0
+                sums[home, 1] += new_ties[row, 1]
+            new_starts[home + 1] = free
 
 
 @kernel
@@ -205,9 +247,12 @@ def _keep_inside(
 ) -> None:
     free = 0
     for node in range(len(community)):
-        for place in range(starts[node], starts[node + 1]):
-            if community[ties[place, 0]] == community[node]:
-                new_ties[free, 0], new_ties[free, 1] = ties[place, 0], ties[place, 1]
-                sums[node, 1] += ties[place, 1]
-                free += 1
+        kept = 0
+        for place in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+            inside = community[np.uint32(ties[place, 0])] == community[node]
+            new_ties[np.uint64(free), 0] = ties[place, 0]
+            new_ties[np.uint64(free), 1] = ties[place, 1]
+            kept += ties[place, 1] * inside
+            free += inside
+        sums[node, 1] = kept
         new_starts[node + 1] = free

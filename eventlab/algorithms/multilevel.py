@@ -1,5 +1,7 @@
 """Searches for communities that move nodes, merge communities, and move those in turn."""
 
+from copy import copy
+
 import numpy as np
 
 from eventlab.algorithms.local_moves import Level, move_nodes
@@ -17,11 +19,17 @@ class Search:
     """
 
     def __init__(self, graph: Graph) -> None:
-        starts, neighbour, edge = graph.adjacency
-        kind = np.int32 if graph.strength.sum() < 2**31 else np.int64
-        ties = np.column_stack([neighbour, graph.weight.astype(kind)[edge]])
-        whole = Level(starts, ties, np.column_stack([graph.strength, graph.strength]))
-        self._level, self._number = whole.merged(leaf_hosts(graph))
+        self._level, self._number = Level.of(graph), np.arange(graph.nodes)
+        if np.count_nonzero(graph.degree == 1) > graph.nodes // 1000:
+            self._level, self._number = self._level.merged(leaf_hosts(graph))
+
+    def unweighted(self, degree: np.ndarray) -> Search:
+        """The search of the same edges, each with weight 1. Folding leaves joins no two ties."""
+        plain, (starts, ties, _) = copy(self), self._level
+        volume = np.bincount(self._number, degree).astype(np.int64)
+        plain._level = Level(starts, ties.copy(), np.column_stack([volume, np.diff(starts)]))
+        plain._level.ties[:, 1] = 1
+        return plain
 
     def infomap(self, rng: np.random.Generator) -> np.ndarray:
         """A short two-level description, as Rosvall, Axelsson and Bergstrom (2009) seek it.

@@ -8,6 +8,7 @@ from eventlab.network.dense import count_dense_triangles, is_dense
 from eventlab.network.graph import Graph
 from eventlab.network.triangles import tally_triangles
 from eventlab.runtime.kernels import kernel
+from eventlab.runtime.progress import spans
 
 
 def pruned_clustering(graph: Graph, threshold: np.ndarray) -> list[tuple[float, float]]:
@@ -15,11 +16,15 @@ def pruned_clustering(graph: Graph, threshold: np.ndarray) -> list[tuple[float, 
 
     An edge's level is the number of thresholds that it outlives.
     """
-    if not (kept := graph.overlap > threshold.min(initial=np.inf)).any():
+    if not len(kept := np.flatnonzero(graph.overlap > threshold.min(initial=np.inf))):
         return [(1.0, np.nan)] * len(threshold)
-    level = np.searchsorted(threshold, graph.overlap[kept]).astype(np.int8)
-    inner = graph.with_edges(kept)
-    inner, steps = inner.with_nodes(inner.degree > 0), range(len(threshold))[::-1]
+    level, overlap = np.zeros(len(kept), np.int8), graph.overlap.take(kept)
+    for start, stop in spans(len(kept), "Pruning edges", 1 << 16):
+        for each in threshold:
+            level[start:stop] += overlap[start:stop] > each
+    inner, steps = graph.with_edges(kept), range(len(threshold))[::-1]
+    if np.count_nonzero(inner.degree) < 0.9 * inner.nodes:
+        inner = inner.with_nodes(inner.degree > 0)
     counted: Iterator[np.ndarray]
     if is_dense(inner.nodes, inner.edges):
         rest = (inner.with_edges(np.flatnonzero(level > step)) for step in steps)

@@ -34,8 +34,9 @@ class Sample(NamedTuple):
     def spread(self, values: np.ndarray) -> np.ndarray:
         """A value for each node of the whole graph, masked outside the sample."""
         whole = np.zeros(len(self.kept), values.dtype)
-        whole[self.kept] = values
-        return np.ma.masked_array(whole, ~self.kept)
+        missing = ~self.kept
+        whole[self.kept], missing[self.kept] = np.ma.filled(values, 0), np.ma.getmaskarray(values)
+        return np.ma.masked_array(whole, missing)
 
 
 def sample(network: Network, nodes: int) -> Sample:

@@ -1,11 +1,11 @@
 """The mean distance, the effective diameter and the giant share, and their errors."""
 
 import math
-from itertools import chain
+from collections.abc import Sequence
 
 import numpy as np
 
-from eventlab.algorithms.distances import MOST_BATCHES, MOST_SOURCES, count_distances
+from eventlab.algorithms.distances import MOST_BATCHES, MOST_SOURCES, count_distances, is_deep
 from eventlab.estimators.searches import enough_searches
 from eventlab.network import Graph
 from eventlab.network.adjacency import Adjacency
@@ -15,32 +15,45 @@ from eventlab.runtime.threads import parallel_map
 _RESAMPLES, _MOST_BINS = 200, 1000
 #: In a graph this many steps deep, sources seldom reach a node together. They get that many steps.
 _DEEP, _MOST_LONE_STEPS = 200, 20_000_000
+#: One search serves this many sources. A graph gets as many searches as fit in so many edges.
+_FULL_SEARCH, _MOST_SHARED_STEPS = MOST_BATCHES * MOST_SOURCES, 4_000_000
 #: The jackknife leaves out one node in this many.
 _GROUPS = 10
 
 
-def count_in_batches(adjacency: Adjacency, sources: np.ndarray, least: int) -> np.ndarray:
-    """A row for each of at least so many batches of sources: the nodes at distance 1, 2, …"""
-    count = max(min(least, len(sources)), math.ceil(len(sources) / MOST_SOURCES))
-    batches = np.array_split(sources, count)
+def count_in_batches(
+    adjacency: Adjacency,
+    batches: Sequence[np.ndarray],
+    group: np.ndarray | None = None,
+    left_out: Sequence[int] = (),
+) -> np.ndarray:
+    """A row for each batch of sources: the nodes at distance 1, 2, …"""
 
     def search(first: int) -> np.ndarray:
-        counts = count_distances(adjacency, batches[first : first + MOST_BATCHES])
+        part = slice(first, first + MOST_BATCHES)
+        counts = count_distances(adjacency, batches[part], group, left_out[part])
         progress.advance(len(counts))
         return counts[:, 1:]
 
-    with task("Finding shortest paths", count) as progress:
-        rows = list(chain(*parallel_map(search, range(0, count, MOST_BATCHES))))
-    furthest = max(map(len, rows))
-    return np.array([np.pad(row, (0, furthest - len(row))) for row in rows], float)
+    with task("Finding shortest paths", len(batches)) as progress:
+        found = parallel_map(search, range(0, len(batches), MOST_BATCHES))
+    if len(found) == 1:
+        return found[0]
+    furthest = max(each.shape[1] for each in found)
+    return np.vstack([np.pad(each, ((0, 0), (0, furthest - each.shape[1]))) for each in found])
+
+
+def in_batches(sources: np.ndarray, least: int = 1) -> list[np.ndarray]:
+    """At least so many batches, if there are enough sources."""
+    return np.array_split(sources, max(min(least, len(sources)), -(-len(sources) // MOST_SOURCES)))
 
 
 def enough_sources(graph: Graph, node: int) -> int:
-    """1,024, or down to 32 in a large graph that is deep from `node`, where no step is shared."""
-    affordable = max(32, _MOST_LONE_STEPS // graph.edges)
-    if affordable >= 1024 or count_distances(graph.adjacency, [np.array([node])]).size < _DEEP:
-        return 1024
-    return affordable
+    """1,024; down to 256 in a large graph; and down to 32 if it is also deep from `node`, where
+    no step is shared."""
+    shared = _FULL_SEARCH * min(max(_MOST_SHARED_STEPS // graph.edges, 1), 4)
+    alone = max(32, _MOST_LONE_STEPS // graph.edges)
+    return alone if alone < shared and is_deep(graph.adjacency, node, _DEEP) else shared
 
 
 def mean_and_diameter(counts: np.ndarray) -> np.ndarray:
@@ -76,20 +89,19 @@ def graph_errors(
 ) -> np.ndarray:
     """A jackknife over groups of nodes. All search from the same sources, which none leaves out."""
     order = rng.permutation(giant)
-    kept = min(len(giant) // 4, sources // 4, MOST_BATCHES * MOST_SOURCES)
-    group = np.full(graph.nodes, -1, np.int8)
-    group[order[kept:]] = np.arange(len(giant) - kept) % _GROUPS
+    kept = min(len(giant) // 4, sources // 4, _FULL_SEARCH)
     if not kept:
         return np.zeros(2)
-
-    def without(left_out: int) -> np.ndarray:
-        edges = (group[graph.source] != left_out) & (group[graph.target] != left_out)
-        if not edges.any():
-            return np.zeros(1)
-        return count_in_batches(graph.with_edges(edges).adjacency, order[:kept], 1).sum(axis=0)
-
+    if kept < _FULL_SEARCH < len(giant) // 100:
+        # Among so few sources, one that is cut off with its only partners would swamp the rest.
+        order = order[np.argsort(graph.degree[order] < 3, kind="stable")]
+    group = np.full(graph.nodes, _GROUPS, np.uint8)
+    group[order[kept:]] = np.arange(len(giant) - kept) % _GROUPS
     # In a large graph, a few of the groups give the spread well enough.
-    counts = parallel_map(without, range(enough_searches(graph, least=4)))
+    groups, batches = enough_searches(graph, least=4), in_batches(order[:kept])
+    left_out = np.arange(groups).repeat(len(batches)).tolist()
+    counts = count_in_batches(graph.adjacency, batches * groups, group, left_out)
+    counts = counts.reshape(groups, len(batches), counts.shape[1]).sum(axis=1)
     found = [mean_and_diameter(each) for each in counts if each.any()]
     if len(found) < 2:
         return np.zeros(2)
@@ -105,7 +117,7 @@ def crowding_errors(graph: Graph, counts: np.ndarray) -> np.ndarray:
     """
     events = graph.strength.std() * math.sqrt(graph.nodes)
     more = events * np.mean(graph.weight == 1) / graph.weight.sum()
-    moved = np.append(counts, 0)
+    moved = np.append(counts, 0.0)
     moved[:2] += np.array([-1, 1]) * min(more, 1) * counts[0]
     return np.abs(mean_and_diameter(moved) - mean_and_diameter(counts))
 

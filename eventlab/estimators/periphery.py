@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from eventlab.algorithms.partitions import members_in_order
 from eventlab.network import Graph
-from eventlab.network.leave_one_out import over_edges
 
 
 def sparse_periphery_p(graph: Graph, group: np.ndarray, side: np.ndarray | None) -> np.ndarray:
@@ -18,8 +18,9 @@ def sparse_periphery_p(graph: Graph, group: np.ndarray, side: np.ndarray | None)
     """
     from scipy.special import ndtr
 
-    inner = graph.with_edges(group[graph.source] == group[graph.target])
-    order = np.lexsort((-inner.strength, group))
+    inner = graph.with_edges(np.flatnonzero(group.take(graph.source) == group.take(graph.target)))
+    order = np.argsort(np.arange(graph.nodes) - inner.strength * graph.nodes)
+    order = order[members_in_order(group[order])]
     rank = np.empty_like(order)
     rank[order] = np.arange(graph.nodes)
     size, home = np.bincount(group), group[order]
@@ -42,7 +43,8 @@ def sparse_periphery_p(graph: Graph, group: np.ndarray, side: np.ndarray | None)
         one, other = (running(strength * kind[order])[0] / events for kind in (side, ~side))
         expected = events * one * other
     # An edge's events may come all or none, so the evidence is counted in edges.
-    lump = running(over_edges(inner, inner.weight**2.0)[order])[1] / (2 * events)
+    lump = np.bincount(group.take(inner.source), inner.weight**2.0, len(size))
+    lump = np.maximum(lump, 0.5)[home] / events
     spread = np.sqrt(lump * events * one * (1 - one) * other * (1 - other))
     score = (expected - observed - lump / 2) / np.where(spread > 0, spread, np.inf)
     best = np.maximum.reduceat(score, last - size + 1)

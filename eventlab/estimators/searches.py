@@ -5,16 +5,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eventlab.algorithms.partitions import Score
+from eventlab.algorithms.partitions import Score, weight_inside
 from eventlab.estimators.errors import node_jackknife
 from eventlab.network import Graph
-from eventlab.network.leave_one_out import Sum, edge_sum
+from eventlab.network.leave_one_out import Sum
 from eventlab.results.measurement import Estimate
 
 
 def enough_searches(graph: Graph, least: int) -> int:
-    """Ten, and fewer from 200,000 edges on, where searches cost more and differ less."""
-    return max(least, min(10, 2_000_000 // graph.edges))
+    """Ten, and fewer from 200,000 edges on, where searches cost more and differ less.
+
+    In a very sparse graph the nodes set the cost, and each counts as three edges.
+    """
+    return max(least, min(10, 2_000_000 // max(graph.edges, 3 * graph.nodes)))
 
 
 def best_of(values: Sequence[float], error: float) -> Estimate:
@@ -39,26 +42,28 @@ def collapse_spread(divided: Score, undivided: Score, error: float) -> float:
 
 def quality_error(graph: Graph, group: np.ndarray, core: np.ndarray | None = None) -> float:
     """A jackknife over nodes of modularity, or of the core–periphery Q, with the groups fixed."""
-    same, weight = group[graph.source] == group[graph.target], graph.weight.astype(float)
+    from scipy.sparse import coo_array
 
-    def squares(members: np.ndarray) -> Sum:
+    ends, shape = (graph.source, graph.target), (graph.nodes, graph.nodes)
+    links = coo_array((graph.weight.astype(float), ends), shape)
+    to_periphery, to_core = weight_inside(graph, group, 0 if core is None else core)
+
+    def squares(members: np.ndarray | bool, to_members: np.ndarray) -> Sum:
         """Σ V² over the groups' members. A group that loses d takes 2·V·d − d² from it; d² counts
         only for a node's own group, where it can be large."""
         strength = graph.strength * members
         volume = np.bincount(group, strength)
-        reach, own = volume[group] * members, strength.astype(float)
-        lost = 2 * strength * reach
-        for gone, partner in ((graph.source, graph.target), (graph.target, graph.source)):
-            lost += 2 * np.bincount(gone, weight * reach[partner], graph.nodes)
-            own += np.bincount(gone, weight * (same & members[partner]), graph.nodes)
-        return np.sum(volume**2), lost - own**2
+        reach = volume[group] * members
+        lost = 2 * (strength * reach + links @ reach + links.T @ reach)
+        return np.sum(volume**2), lost - (strength + to_members) ** 2.0
 
     def quality(events: np.ndarray, counted: np.ndarray, *expected: np.ndarray) -> np.ndarray:
         return counted / events - (expected[0] - sum(expected[1:])) / (2 * events) ** 2
 
-    expected, counts = [squares(np.ones(graph.nodes, bool))], same
+    inside = to_periphery + to_core
+    expected = [squares(True, inside)]
     if core is not None:
-        expected.append(squares(~core))
-        counts = same & (core[graph.source] | core[graph.target])
-    events, counted = (weight.sum(), graph.strength), edge_sum(graph, weight * counts)
+        expected.append(squares(~core, to_periphery))
+        inside = np.where(core, inside, to_core)
+    events, counted = (float(graph.weight.sum()), graph.strength), (inside.sum() / 2, inside)
     return node_jackknife(quality, events, counted, *expected, graph=graph)

@@ -29,13 +29,20 @@ def size_matched_p(groups: Groups, null: Groups) -> np.ndarray:
         for each in (groups, null)
     )
     p = np.ones(len(score))
+    sizes, of_null, counts = np.unique(null.size, return_inverse=True, return_counts=True)
+    by_size = np.split(np.argsort(of_null, kind="stable"), counts.cumsum()[:-1])
+    fitted = None
     for size in np.unique(groups.size):
-        apart = np.maximum(null.size / size, size / null.size)
-        peers, own = apart <= np.partition(apart, wanted - 1)[wanted - 1], groups.size == size
-        # Centred, so that a scale on which the peers do not differ gets no slope.
-        centre = null_scale[peers].mean(axis=0) * [0, 1, 1]
-        plane = np.linalg.lstsq(null_scale[peers] - centre, null_score[peers], rcond=1e-9)[0]
-        by_chance = np.sort(null_score[peers] - (null_scale[peers] - centre) @ plane)
+        apart, own = np.maximum(sizes / size, size / sizes), groups.size == size
+        nearest = np.argsort(apart)
+        reach = apart[nearest[np.searchsorted(counts[nearest].cumsum(), wanted)]]
+        # Large groups are rare, so many sizes in a row have the same peers.
+        if fitted != (chosen := np.flatnonzero(apart <= reach).tolist()):
+            fitted, peers = chosen, np.concatenate([by_size[each] for each in chosen])
+            # Centred, so that a scale on which the peers do not differ gets no slope.
+            centre = null_scale[peers].mean(axis=0) * [0, 1, 1]
+            plane = np.linalg.lstsq(null_scale[peers] - centre, null_score[peers], rcond=1e-9)[0]
+            by_chance = np.sort(null_score[peers] - (null_scale[peers] - centre) @ plane)
         p[own] = _beyond(score[own] - (scale[own] - centre) @ plane - 1e-9, by_chance)
     return p
 

@@ -5,14 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eventlab.algorithms.common_neighbours import overlap_of
 from eventlab.errors import Unsupported
 from eventlab.estimators.bins import log_bin
 from eventlab.estimators.errors import node_jackknife
+from eventlab.estimators.lost_overlap import overlap_sum
 from eventlab.network import Graph
-from eventlab.network.leave_one_out import over_edges, overlap_sum
+from eventlab.network.leave_one_out import over_edges
+from eventlab.runtime.progress import spans
 
 #: Steps of the table that gives the rank of any overlap, even in its square root.
 _STEPS = 1 << 14
+#: A sample must have this many edges above the least weight, and above the least overlap.
+_LEAST_ABOVE = 100
 
 
 class Ranks(NamedTuple):
@@ -24,11 +29,19 @@ class Ranks(NamedTuple):
 
     @classmethod
     def of(cls, values: np.ndarray) -> Ranks:
-        import polars as pl  # Edges share few values, so hashing is far quicker than sorting.
-
-        distinct = pl.Series(values).unique().sort()
-        of_edge = pl.Series(values).replace_strict(distinct, np.arange(len(distinct))).to_numpy()
-        return cls(distinct.to_numpy(), np.bincount(of_edge), of_edge)
+        """Of whole weights, or of overlaps; neither is below 0."""
+        if values.dtype.kind == "i" and values.max() <= 4 * len(values):
+            size = np.bincount(values)
+            rank = np.cumsum(size > 0) - 1
+            return cls(np.flatnonzero(size), size[size > 0], rank.take(values))
+        # Edges share few values, so only those that differ within a span are looked up.
+        distinct, size = np.unique(values, return_counts=True)
+        of_edge = np.zeros(len(values), np.intp)
+        for start, stop in spans(len(values), "Ranking edges", 1 << 16):
+            above = start + np.flatnonzero(values[start:stop] > distinct[0])
+            few, among = np.unique(values.take(above), return_inverse=True)
+            of_edge[above] = np.searchsorted(distinct, few).take(among)
+        return cls(distinct, size, of_edge)
 
     @property
     def score(self) -> np.ndarray:
@@ -49,19 +62,31 @@ def correlation(weights: Ranks, overlaps: Ranks) -> float:
     return float(np.clip(np.sum(weights.score * by_weight) / len(weights.of_edge), -1, 1))
 
 
+def sampled_correlation(graph: Graph, edges: int, rng: np.random.Generator) -> tuple[float, float]:
+    """ρ from so many random edges, and the sample's error. If they cannot tell, ρ itself and 0."""
+    if graph.edges > 4 * edges:
+        chosen = np.sort(rng.integers(graph.edges, size=edges))
+        both = Ranks.of(graph.weight[chosen]), Ranks.of(overlap_of(graph, chosen))
+        if all(each.size[1:].sum() >= _LEAST_ABOVE for each in both):
+            value, (u, v) = correlation(*both), (each.score[each.of_edge] for each in both)
+            return value, float(np.std(u * v - value * (u * u + v * v) / 2) / math.sqrt(edges))
+    return correlation(Ranks.of(graph.weight), Ranks.of(graph.overlap)), 0.0
+
+
 def correlation_error(graph: Graph, weights: Ranks, overlaps: Ranks, value: float) -> float:
     """A jackknife over nodes, in which a value keeps the rank that it has in the whole graph.
 
     To first order, an edge with scores u and v adds u·v − ρ·(u² + v²)/2 to the correlation.
     """
-    weight = weights.score[weights.of_edge]
+    weight = weights.score
     table = np.interp(np.linspace(0, 1, _STEPS + 1) ** 2, overlaps.value, overlaps.score)
 
     def beyond_no_overlap(edges: np.ndarray, overlap: np.ndarray) -> np.ndarray:
-        score = table[np.ceil(_STEPS * np.sqrt(overlap)).astype(np.int32)]
-        return (score - table[0]) * (weight[edges] - value * (score + table[0]) / 2)
+        score = table.take(np.ceil(_STEPS * np.sqrt(overlap)).astype(np.intp))
+        own = weight.take(weights.of_edge.take(edges))
+        return (score - table[0]) * (own - value / 2 * (score + table[0]))
 
-    without = weight * table[0] - value * (weight**2 + table[0] ** 2) / 2
+    without = (weight * table[0] - value * (weight**2 + table[0] ** 2) / 2).take(weights.of_edge)
     lost = over_edges(graph, without) + overlap_sum(graph, beyond_no_overlap)[1]
     return node_jackknife(np.divide, (0, lost), (graph.edges, graph.degree), graph=graph)
 

@@ -3,8 +3,6 @@
 Each function gives pairs of a total and its losses, as `node_jackknife` takes them.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from eventlab.network.graph import Graph
@@ -81,27 +79,6 @@ def degree_sums(graph: Graph) -> tuple[Sum, Sum, Sum, Sum]:
         ((degree**3).sum(), cubes),
         ((degree * walks).sum(), 2 * products),
     )
-
-
-def overlap_sum(graph: Graph, score: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Sum:
-    """Σ score(edges, their overlaps) over the edges in triangles.
-
-    Without a node, its own edges go; its partners' edges have one neighbour fewer; and the far
-    sides of its triangles have one *common* neighbour fewer. To spare a visit to the triangles,
-    a far side is taken to change as its ends' other edges do on average.
-    """
-    edges = np.flatnonzero(graph.census.triangles)
-    inner, common = graph.with_edges(edges), graph.census.triangles[edges].astype(float)
-    others = graph.degree[inner.source] + graph.degree[inner.target] - 2 - common
-    own = score(edges, common / others)
-    narrower = own - score(edges, common / np.maximum(others - 1, common))
-    opened = common * (own - score(edges, (common - 1) / np.maximum(others - 1, 1)) - 2 * narrower)
-    lost = over_edges(inner, own - narrower) + over_partners(graph, over_edges(inner, narrower))
-    opened_at = over_edges(inner, opened)
-    for gone, partner in ((inner.source, inner.target), (inner.target, inner.source)):
-        mean = (opened_at[partner] - opened) / (2 * graph.triangles[partner] - common)
-        lost += np.bincount(gone, common * mean / 2, graph.nodes)
-    return own.sum(), lost
 
 
 def edge_sum(graph: Graph, per_edge: np.ndarray) -> Sum:

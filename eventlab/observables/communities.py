@@ -1,7 +1,6 @@
 """Groups of nodes among which a random walk lingers."""
 
 import math
-from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
@@ -14,20 +13,15 @@ from eventlab.algorithms.subgraph import SampleSize, sample
 from eventlab.estimators.densities import log_binned_density
 from eventlab.estimators.searches import best_of, collapse_spread, enough_searches, quality_error
 from eventlab.network import Graph, Network
-from eventlab.network.dense import is_dense
 from eventlab.observables import observable
-from eventlab.observables._chance import account, beyond_chance, beyond_degrees, both
+from eventlab.observables._chance import account
+from eventlab.observables._modular import modular
 from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
-from eventlab.results.claim import LEVEL, Claim
 from eventlab.results.measurement import Estimate, Figure, Measurement, Series
 from eventlab.runtime.progress import task
 from eventlab.runtime.threads import parallel_map
 from eventlab.text import counted, number, percent
-
-#: Growth alone lifts modularity above that of a rewired graph, but by far less than this. Past it
-#: communities are real even if they take turns in time, where dealt targets would keep them.
-_BEYOND_GROWTH = 0.1
 
 _FIGURE = Figure(
     name="sizes",
@@ -77,7 +71,7 @@ def communities(
     1
     """
     chosen = network.derive(sample, nodes)
-    graph, trials = chosen.graph, trials or enough_searches(chosen.graph, least=2)
+    graph, trials = chosen.graph, trials or enough_searches(chosen.graph, least=1)
     search = Search(graph)
     if package:
         first = int(network.rng("Infomap").integers(1, 1 << 30))
@@ -87,7 +81,7 @@ def communities(
     community, estimates = _best(graph, found)
     size = np.bincount(community)
 
-    claim, weighted = _test(network, graph, search, nodes)
+    claim, weighted = modular(network, graph, search, nodes)
     where = "the sample" if chosen.notes else "the nodes"
     modularity = number(round(estimates["modularity"].value or 0, 12) + 0.0)
     headline = f"{counted(len(size), 'community', 'communities')} with modularity {modularity}"
@@ -140,47 +134,3 @@ def _best(graph: Graph, found: list[np.ndarray]) -> tuple[np.ndarray, dict[str, 
         "modularity": estimate("modularity", error),
         "count": estimate("communities", math.sqrt(ranked[0].communities)),
     }
-
-
-def _test(network: Network, graph: Graph, search: Search, nodes: int) -> tuple[Claim, bool]:
-    """The claim, and whether the modularity that it quotes is weighted.
-
-    It compares by Louvain's search, since Infomap's modularity drops to 0 in a dense graph.
-    """
-    if not network.tests_claims:
-        return Claim.undecided("targets", "it was not tested"), True
-
-    def observe(graph: Graph, search: Search) -> Estimate:
-        community = search.louvain(network.rng("Louvain"))
-        modularity = score_partition(graph, community).modularity
-        return Estimate(modularity, quality_error(graph, community))
-
-    def by_chance(shuffled: Network, rng: np.random.Generator | None = None) -> float:
-        theirs = sample(shuffled, nodes).graph
-        if rng and is_dense(graph.nodes, graph.edges):
-            # Edges have next to nowhere to go, so their weights move instead.
-            theirs = replace(theirs, weight=rng.permutation(theirs.weight))
-        return score_partition(theirs, Search(theirs).louvain(network.rng("Louvain"))).modularity
-
-    # Rewiring is exact for who is linked, but scatters weights that belong to the active.
-    plain = graph.unweighted()
-    shape = beyond_degrees(network, by_chance, observe(plain, Search(plain)), "above")
-    margin = (shape.observed or 0) - (shape.expected or 0)
-    if shape.holds and margin > _BEYOND_GROWTH and network.log.group is None:
-        return shape, False
-    weighted = observe(graph, search)
-    claim = beyond_chance(network, "targets", by_chance, weighted)
-    if not claim.holds:
-        return claim, True
-    # Either of two tests may do, so each p is doubled.
-    if (shape := _doubled(shape)).holds:
-        claim = both(claim, shape)
-        return claim, claim is not shape
-    moved = partial(by_chance, rng=network.rng("moving weights"))
-    return both(claim, _doubled(beyond_chance(network, "rewire", moved, weighted))), True
-
-
-def _doubled(claim: Claim) -> Claim:
-    if claim.p is None:
-        return claim
-    return replace(claim, holds=2 * claim.p <= LEVEL, p=min(1, 2 * claim.p))

@@ -30,6 +30,9 @@ _LEAST_NODES = 3
 #: A smaller pair has too few edges to show a sparse periphery, and would only add to the tests.
 _LEAST_TESTED = 8
 _MOST_LISTED = 2000
+#: From this many edges on, a graph is rewired only if some pair's verdict depends on it. It then
+#: gets fewer sweeps, after which its assortativity and triangles have settled.
+_LARGE, _SWEEPS, _SWEEPS_IF_LARGE = 500_000, 10, 4
 
 _FIGURES = (
     Figure(
@@ -114,13 +117,19 @@ def core_periphery(
     core_share = np.bincount(pair, found[0].core) / size
     shares = _core_shares(found[0])
 
-    untested = "needs the setting test=true"
+    # A lone search shows no spread. In large graphs, searches scatter about as much as the error.
+    doubt = math.sqrt(2) if runs == 1 else 1
+    notes, untested = chosen.notes, "needs the setting test=true"
     estimates = {
         "quality": best_of(
-            [each.quality.sum() for each in found], quality_error(graph, pair, found[0].core)
+            [each.quality.sum() for each in found],
+            doubt * quality_error(graph, pair, found[0].core),
         ),
         "core_share": Estimate.missing(f"needs a pair with {_LEAST_NODES} nodes"),
-        "pairs": best_of([len(np.unique(each.pair)) for each in found], math.sqrt(len(size))),
+        "pairs": best_of(
+            [len(np.flatnonzero(np.bincount(each.pair))) for each in found],
+            doubt * math.sqrt(len(size)),
+        ),
         "significant_pairs": Estimate.missing(untested),
     }
     claim = Claim.undecided("rewire", f"it {untested}")
@@ -130,30 +139,43 @@ def core_periphery(
     findings = [f"{counted(len(size), 'core–periphery pair')}, Q = {number(quality.sum())}"]
     if len(shares):
         means = [each.mean() for each in map(_core_shares, found) if len(each)]
-        estimates["core_share"] = best_of(means, standard_error(shares))
+        estimates["core_share"] = best_of(means, doubt * standard_error(shares))
         counts = np.bincount((shares * 20 + 0.5).astype(int), minlength=21)
         curves["core_shares"] = {"core_share": np.arange(21) / 20, "share": counts / len(shares)}
         findings[0] += f", {percent(shares.mean())} core"
     if test:
-        rewirings = rewirings or _enough_rewirings(graph, len(size))
-        p = size_matched_p(groups, _null_pairs(network, graph, search, rewirings))
         side = np.bincount(graph.source, minlength=graph.nodes) > 0
         periphery_p = sparse_periphery_p(graph, pair, side if network.log.bipartite else None)
-        adjusted, tried = np.ones(len(size)), size >= _LEAST_TESTED
-        adjusted[tried] = adjusted_p(np.maximum(p, periphery_p)[tried])
+        adjusted = _adjusted(periphery_p, size)
+        if rewirings or graph.edges < _LARGE or adjusted.min() <= level:
+            rewirings = rewirings or _enough_rewirings(graph, len(size))
+            p = size_matched_p(groups, _null_pairs(network, graph, search, rewirings))
+            adjusted = _adjusted(np.maximum(p, periphery_p), size)
+            per_node["core_p"] = p[pair]
+            findings.append(
+                "The search finds pairs in any graph. "
+                f"Against {counted(rewirings, 'rewired graph')}, "
+                f"{percent((p <= level).mean())} have p ≤ {level:g}, which needs no core. With "
+                "a sparse periphery required too, and allowing for the number of tests, "
+                f"{percent((adjusted <= level)[pair].mean())} of nodes lie in significant pairs"
+            )
+        else:
+            # A pair must pass both tests, so no rewiring could change the verdict.
+            p = np.full(len(size), np.nan)
+            per_node["core_p"] = np.ma.masked_all(graph.nodes)
+            findings.append(
+                "The search finds pairs in any graph. Allowing for the number of tests, none has "
+                "a periphery sparser than chance makes it"
+            )
+            notes.append("No pair needed a rewired graph, so p is empty; rewirings=1 gives it.")
         significant = adjusted <= level
         table |= {"p": p, "periphery_p": periphery_p, "significant": significant.astype(int)}
-        per_node |= {"core_p": p[pair], "core_significant": significant[pair]}
+        per_node["core_significant"] = significant[pair]
         estimates["significant_pairs"] = Estimate(int(significant.sum()))
-        claim = Claim(bool(significant.any()), adjusted.min(), "rewire", replicas=rewirings)
+        against = "rewire" if rewirings else "pair"
+        claim = Claim(bool(significant.any()), adjusted.min(), against, replicas=rewirings or None)
         findings[0] += (
             f"; {significant.sum():,} significant" if claim.holds else "; none significant"
-        )
-        findings.append(
-            f"The search finds pairs in any graph. Against {counted(rewirings, 'rewired graph')}, "
-            f"{percent((p <= level).mean())} have p ≤ {level:g}, which needs no core. With "
-            "a sparse periphery required too, and allowing for the number of tests, "
-            f"{percent(significant[pair].mean())} of nodes lie in significant pairs"
         )
     findings[0] += " (sampled)" if chosen.notes else ""
     curves["pairs"] = {name: column[:_MOST_LISTED] for name, column in table.items()}
@@ -163,10 +185,17 @@ def core_periphery(
         curves,
         findings,
         [figure for figure in _FIGURES if figure.curve in curves],
-        chosen.notes + ([cut] if len(size) > _MOST_LISTED else []),
+        notes + ([cut] if len(size) > _MOST_LISTED else []),
         per_node={name: chosen.spread(column) for name, column in per_node.items()},
         claims={"cores": claim},
     )
+
+
+def _adjusted(p: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """The false discovery rate at which each pair is significant; 1 for those too small to try."""
+    adjusted, tried = np.ones(len(size)), size >= _LEAST_TESTED
+    adjusted[tried] = adjusted_p(p[tried])
+    return adjusted
 
 
 def _core_shares(pairs: Pairs) -> np.ndarray:
@@ -196,7 +225,8 @@ def _null_pairs(
 
     def by_chance(replica: int) -> Groups:
         rng = network.rng("rewiring for cores", replica)
-        rewired = rewire(graph, rng, directed=network.log.bipartite)
+        sweeps = _SWEEPS if graph.edges < _LARGE else _SWEEPS_IF_LARGE
+        rewired = rewire(graph, rng, directed=network.log.bipartite, sweeps=sweeps)
         best = search(rewired, f"cores of rewiring {replica}")[0]
         progress.advance()
         return _describe(rewired, best)[1]

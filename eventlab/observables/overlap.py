@@ -1,5 +1,7 @@
 """Granovetter's weak ties: overlap against weight (Ubaldi et al. 2021, Fig. 5c-d)."""
 
+import math
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -7,11 +9,17 @@ import numpy as np
 from eventlab.algorithms.pruning import pruned_clustering
 from eventlab.errors import Unsupported
 from eventlab.estimators.errors import node_jackknife
-from eventlab.estimators.tie_strength import Ranks, correlation, correlation_error, p_given_degrees
+from eventlab.estimators.lost_overlap import overlap_sum
+from eventlab.estimators.tie_strength import (
+    Ranks,
+    correlation,
+    correlation_error,
+    p_given_degrees,
+    sampled_correlation,
+)
 from eventlab.network import Graph, Network
-from eventlab.network.leave_one_out import overlap_sum
 from eventlab.observables import observable
-from eventlab.observables._chance import account, beyond_chance, both
+from eventlab.observables._chance import account, beyond_chance, both, by_error
 from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
 from eventlab.results import Claim
@@ -19,6 +27,8 @@ from eventlab.results.measurement import Columns, Estimate, Figure, Measurement,
 from eventlab.text import number
 
 _MOST_WEIGHTS_DRAWN = 80
+#: A dealt graph has many triangles. A large one's ρ is taken from this many of its edges.
+_SAMPLE = 250_000
 
 FIGURES = (
     Figure(
@@ -88,7 +98,7 @@ def overlap(
         estimate, claim = Estimate.missing(reason), Claim.undecided("targets", reason)
     else:
         estimate = Estimate(value, correlation_error(graph, weights, overlaps, value))
-        claim = beyond_chance(network, "targets", _correlation, estimate)
+        claim = _beyond_dealing(network, estimate)
         if claim.holds:
             p = p_given_degrees(graph, weights, overlaps)
             claim = both(claim, Claim.from_p(p if value > 0 else 1, "degrees"))
@@ -110,12 +120,24 @@ def _trend(network: Network, value: float, claim: Claim) -> str:
     return f"; ρ = {value:.2f} with weight{told}"
 
 
-def _correlation(shuffled: Network) -> float:
-    """ρ; or 0 for a shuffle with no repeat or no triangle, whose overlap cannot rise."""
-    try:
-        return correlation(Ranks.of(shuffled.graph.weight), Ranks.of(shuffled.graph.overlap))
-    except Unsupported:
-        return 0.0
+def _beyond_dealing(network: Network, observed: Estimate) -> Claim:
+    """Whether ρ is above that of dealt targets, allowing for the error of a sample of theirs."""
+    errors = []
+
+    def by_chance(shuffled: Network) -> float:
+        try:
+            value, error = sampled_correlation(shuffled.graph, _SAMPLE, network.rng("dealt edges"))
+        except Unsupported:
+            return 0.0  # With no repeat or no triangle, overlap cannot rise.
+        errors.append(error)
+        return value
+
+    claim = beyond_chance(network, "targets", by_chance, observed)
+    if not (claim.holds and any(errors) and claim.expected is not None):
+        return claim
+    error = math.hypot(math.sqrt(2) * (observed.error or 0), max(errors))
+    wider = by_error(replace(observed, error=error), claim.expected, "above")
+    return both(claim, replace(wider, against="targets", replicas=claim.replicas))
 
 
 def _by_weight(graph: Graph, weights: Ranks) -> Columns:

@@ -11,6 +11,7 @@ from eventlab.estimators.path_lengths import (
     enough_sources,
     giant_share_error,
     graph_errors,
+    in_batches,
     mean_and_diameter,
     sampling_errors,
 )
@@ -74,7 +75,7 @@ def paths(
     sources = max(sources or enough_sources(network.graph, giant[0]), 2)
     count = sources if len(giant) > max(exact_up_to, sources) else len(giant)
     chosen = network.rng("sources of paths").choice(giant, count, replace=False)
-    batches = count_in_batches(network.graph.adjacency, chosen, _LEAST_BATCHES)
+    batches = count_in_batches(network.graph.adjacency, in_batches(chosen, _LEAST_BATCHES))
     counts = batches.sum(axis=0)
     errors = sampling_errors(batches, len(chosen) / len(giant), network.rng("errors of paths"))
     errors = np.hypot(errors, crowding_errors(network.graph, counts))

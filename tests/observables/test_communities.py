@@ -10,8 +10,10 @@ import eventlab
 from eventlab.algorithms import infomap_package
 from eventlab.algorithms.infomap_package import infomap_partitions
 from eventlab.algorithms.local_moves import Level, move_nodes
+from eventlab.algorithms.miniature import miniature
 from eventlab.algorithms.multilevel import Search, search_partition
 from eventlab.algorithms.partitions import components, score_partition
+from eventlab.algorithms.rewiring import rewire
 from eventlab.algorithms.subgraph import choose_nodes
 from eventlab.observables.communities import communities
 
@@ -75,12 +77,6 @@ def test_louvain_is_as_good_as_that_of_networkx():
     assert ours == pytest.approx(theirs, abs=0.01)
 
 
-def level_of(graph):
-    starts, neighbour, edge = graph.adjacency
-    ties = np.column_stack([neighbour, graph.weight[edge]]).astype(np.int32)
-    return Level(starts, ties, np.column_stack([graph.strength, graph.strength]))
-
-
 @given(logs(most=60), st.booleans())
 def test_nodes_move_until_no_move_lowers_the_cost(log, modularity):
     def cost(community):
@@ -91,13 +87,50 @@ def test_nodes_move_until_no_move_lowers_the_cost(log, modularity):
     community, before = rng.integers(graph.nodes, size=graph.nodes, dtype=np.int32) // 2, None
     while not np.array_equal(community, before):
         before = community.copy()
-        move_nodes(level_of(graph), community, rng, modularity)
+        move_nodes(Level.of(graph), community, rng, modularity)
         assert cost(community) <= cost(before) + 1e-9
     starts, neighbour, _ = graph.adjacency
     for node in range(graph.nodes):
         for other in [graph.nodes, *community[neighbour[starts[node] : starts[node + 1]]]]:
             moved = np.where(np.arange(graph.nodes) == node, other, community)
             assert cost(moved) >= cost(community) - 1e-9
+
+
+def test_no_move_shortens_the_description_where_a_series_stands_for_the_logarithm():
+    rng = np.random.default_rng(0)
+    pairs = rng.integers(35_000, size=(40_000, 2))
+    graph = eventlab.Network(log_of(pairs[pairs[:, 0] != pairs[:, 1]])).graph
+    community, before = np.arange(graph.nodes, dtype=np.int32), None
+    while not np.array_equal(community, before):
+        before = community.copy()
+        move_nodes(Level.of(graph), community, rng, modularity=False)
+    length = score_partition(graph, community).description_length
+    for edge in np.flatnonzero(community[graph.source] != community[graph.target])[::100]:
+        moved = community.copy()
+        moved[graph.source[edge]] = community[graph.target[edge]]
+        assert score_partition(graph, moved).description_length >= length - 1e-11
+
+
+@given(logs(most=100))
+def test_a_search_without_weights_is_that_of_the_unweighted_graph(log):
+    graph = eventlab.Network(log).graph
+    searches = Search(graph).unweighted(graph.degree), Search(graph.unweighted())
+    assert np.array_equal(*(each.louvain(np.random.default_rng(0)) for each in searches))
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_a_miniature_is_as_modular_as_a_rewired_graph(directed):
+    def modularity(graph):
+        return score_partition(graph, Search(graph).louvain(rng)).modularity
+
+    rng = np.random.default_rng(0)
+    graph = eventlab.Network(eventlab.generate("urn", events=100_000)).graph.unweighted()
+    small = miniature(graph, graph.edges // 4, rng, directed)
+    assert small.edges == pytest.approx(graph.edges / 4, rel=0.03)
+    rewired = rewire(graph, rng, directed=directed)
+    assert modularity(small) == pytest.approx(modularity(rewired), abs=0.025)
+    clique = eventlab.Network(log_of(list(nx.complete_graph(60).edges))).graph
+    assert miniature(clique, 500, rng, directed) is None
 
 
 @given(logs(most=100))
@@ -109,7 +142,7 @@ def test_merged_and_inner_levels_match_their_matrices(log):
         assert weights.sum(1).tolist() == level.sums[:, 1].tolist()
         return weights
 
-    level = level_of(eventlab.Network(log).graph)
+    level = Level.of(eventlab.Network(log).graph)
     community = np.random.default_rng(0).integers(level.nodes, size=level.nodes, dtype=np.int32)
     same = community[:, None] == community
     assert np.array_equal(matrix(level.within(community)), matrix(level) * same)

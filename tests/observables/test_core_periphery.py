@@ -133,6 +133,15 @@ def test_coreless_blocks_beat_rewired_graphs_but_are_not_significant(kind):
     assert found.claims["cores"].holds is False
 
 
+def test_a_large_graph_is_not_rewired_if_no_periphery_is_sparse(monkeypatch):
+    monkeypatch.setattr("eventlab.observables.core_periphery._LARGE", 0)
+    log = planted_graphs.blocks(np.random.default_rng(0), 3000)
+    found = measure(log)
+    assert (found.claims["cores"].holds, found.claims["cores"].against) == (False, "pair")
+    assert (found.per_node["core_p"].count(), "rewirings=1" in found.notes[0]) == (0, True)
+    assert measure(log, rewirings=1).per_node["core_p"].count() == log.nodes
+
+
 def test_few_rewirings_give_the_verdict_of_many():
     """Ten pairs with cores lie among two thousand lone edges and small trees."""
     rng = np.random.default_rng(0)

@@ -11,7 +11,7 @@ import pytest
 from helpers import log_of
 
 import eventlab
-from eventlab.observables import _chance
+from eventlab.observables import _chance, _modular
 from eventlab.observables._dealing import stretches
 from eventlab.observables._growth import rewire_in_stretches
 
@@ -92,6 +92,22 @@ def test_one_replica_settles_only_a_plain_test_of_a_long_log(monkeypatch):
     plain, unclear = (measure(kind).claims["communities.modular"] for kind in ("blocks", "uniform"))
     assert (plain.holds, plain.replicas) == (True, 1)
     assert (unclear.holds, unclear.replicas > 1) == (False, True)
+
+
+@pytest.mark.parametrize("kind", ["sparse_blocks", "cores", "uniform", "growing", "papers"])
+def test_the_short_cuts_of_a_large_graph_change_no_verdict(monkeypatch, kind):
+    def verdicts():
+        log = getattr(planted_graphs, kind)(np.random.default_rng(0), 6000)
+        result = eventlab.measure(log, "communities,core_periphery", settings=settings)
+        count = result.estimate("core_periphery.significant_pairs").value
+        return count, [each.holds for each in result.claims.values()]
+
+    settings = {"core_periphery.runs": 1, "communities.trials": 1}
+    expected = verdicts()
+    monkeypatch.setattr(_modular, "_LARGE", 0)
+    monkeypatch.setattr(_modular, "_MINIATURE", 2000)
+    monkeypatch.setattr("eventlab.observables.core_periphery._LARGE", 0)
+    assert verdicts() == expected
 
 
 def test_each_column_of_a_node_table_gets_an_estimate_and_a_claim():

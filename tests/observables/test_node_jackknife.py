@@ -11,8 +11,9 @@ from hypothesis import given, settings
 from eventlab import Network, measure, observables
 from eventlab.algorithms.cores import find_pairs, pair_qualities
 from eventlab.estimators.assortativity import assortativity_by
+from eventlab.estimators.lost_overlap import overlap_sum
 from eventlab.estimators.searches import quality_error
-from eventlab.network.leave_one_out import clustering_sums, degree_sums, overlap_sum
+from eventlab.network.leave_one_out import clustering_sums, degree_sums
 
 
 def without_each_node(log):

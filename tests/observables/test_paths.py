@@ -38,18 +38,33 @@ def test_a_search_resumes_where_it_paused():
     nodes = 200_001
     ring = np.column_stack([np.arange(nodes), (np.arange(nodes) + 1) % nodes])
     adjacency = eventlab.Network(log_of(ring)).graph.adjacency
-    [counts] = distances.count_distances(adjacency, [np.arange(64) * 3000])
-    assert counts.tolist() == [64] + [128] * (nodes // 2)
+    [counts] = distances.count_distances(adjacency, [np.arange(16) * 3000])
+    assert counts.tolist() == [16] + [32] * (nodes // 2)
 
 
 @given(logs(least=200, most=600))
 def test_each_batch_has_its_own_counts(log):
     graph = nx.Graph(zip(log.source.tolist(), log.target.tolist(), strict=True))
-    batches = np.array_split(np.arange(min(log.nodes, 150)), min(log.nodes, 3))
+    batches = np.array_split(np.arange(min(log.nodes, 150)), min(log.nodes, 10))
     found = distances.count_distances(eventlab.Network(log).graph.adjacency, batches)
     for batch, counts in zip(batches, found, strict=True):
         lengths = [d for node in batch for d in nx.shortest_path_length(graph, node).values()]
         assert counts.tolist() == np.bincount(lengths, minlength=len(counts)).tolist()
+
+
+@given(logs(least=100, most=400))
+def test_a_batch_searches_as_if_its_group_were_not_there(log):
+    graph = nx.Graph(zip(log.source.tolist(), log.target.tolist(), strict=True))
+    group, sources = (np.arange(log.nodes) % 4).astype(np.uint8), np.arange(log.nodes)[:40:4]
+    adjacency, left_out = eventlab.Network(log).graph.adjacency, [1, 2, 3, 1, 9]
+    found = distances.count_distances(adjacency, [sources] * 5, group, left_out)
+    for gone, counts in zip(left_out, found, strict=True):
+        rest = graph.subgraph(np.flatnonzero(group != gone).tolist()).copy()
+        lengths = [d for node in sources for d in nx.shortest_path_length(rest, node).values()]
+        assert counts.tolist() == np.bincount(lengths, minlength=len(counts)).tolist()
+    furthest = max(nx.shortest_path_length(graph, 0).values())
+    assert distances.is_deep(adjacency, 0, furthest)
+    assert not distances.is_deep(adjacency, 0, furthest + 1)
 
 
 @pytest.mark.parametrize("name", ["mean_distance", "effective_diameter"])

@@ -8,7 +8,9 @@ from helpers import log_of, logs
 from hypothesis import given, settings
 from scipy import stats
 
-from eventlab import measure
+from eventlab import Network, generate, measure
+from eventlab.algorithms.common_neighbours import overlap_of
+from eventlab.estimators.tie_strength import sampled_correlation
 
 
 def graph_of(log, events=None):
@@ -104,3 +106,20 @@ def test_mixing_matches_its_definition(log):
     graph, curve = graph_of(log), found.curves["neighbour_degree"]
     expected = sum(nx.average_neighbor_degree(graph).values())
     assert (curve["neighbour_degree"] * curve["nodes"]).sum() == pytest.approx(expected)
+
+
+@given(logs())
+def test_the_overlap_of_chosen_edges_is_that_of_the_census(log):
+    graph = Network(log).graph
+    edges = np.random.default_rng(0).integers(graph.edges, size=50)
+    assert np.array_equal(overlap_of(graph, edges), graph.overlap[edges])
+
+
+def test_a_sample_of_edges_gives_the_correlation_within_its_error():
+    graph = Network(generate("urn", events=60_000)).graph
+    exact, error = sampled_correlation(graph, graph.edges, np.random.default_rng(0))
+    assert (exact, error) == (pytest.approx(stats.spearmanr(graph.weight, graph.overlap)[0]), 0)
+    found = np.array(
+        [sampled_correlation(graph, 2500, np.random.default_rng(n)) for n in range(40)]
+    )
+    assert np.mean((found[:, 0] - exact) ** 2) ** 0.5 == pytest.approx(found[:, 1].mean(), rel=0.3)

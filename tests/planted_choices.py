@@ -7,6 +7,17 @@ import polars as pl
 
 from eventlab import EventLog
 
+#: A coefficient for each of the default effects.
+MIXED = {
+    "log_weight": 0.4,
+    "log_degree": 0.5,
+    "log_common": 0.3,
+    "pair_recency": 0.3,
+    "partner_recency": 0.2,
+    "reciprocity": 0.6,
+    "same:team": 1.0,
+}
+
 
 def planted(seed, theta, *, events=2500, nodes=150, teams=4, new=None, directed=True, charm=0.0):
     """Unequally busy sources choose by `theta`, a coefficient for each effect's name.

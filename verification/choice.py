@@ -1,6 +1,6 @@
 """Do planted coefficients come back, exact and sampled? Do 95% intervals cover them?
 
-It prints the tables of docs/explain.md, and takes about three minutes of one core.
+It prints the tables of docs/explain.md.
 """
 
 import argparse
@@ -8,26 +8,19 @@ import sys
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
+from itertools import chain, product
 from pathlib import Path
 
 import numpy as np
+from _shared import finish, on_all_cores, table
 
 import eventlab
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from planted_choices import planted
+from planted_choices import MIXED, planted
 
 #: The bounds on coverage; on a mean's bias, in errors of one log; and on false sentences.
 COVERAGE, MOST_BIAS, MOST_FALSE = (0.90, 0.99), 0.5, 0.08
-MIXED = {
-    "log_weight": 0.4,
-    "log_degree": 0.5,
-    "log_common": 0.3,
-    "pair_recency": 0.3,
-    "partner_recency": 0.2,
-    "reciprocity": 0.6,
-    "same:team": 1.0,
-}
 NUMBERS = {"repeat": 2.0, "difference:age": -0.05, "partner:age": 0.02}
 HOMOPHILY = {"same:team": 2.0}
 SMALL = {"events": 1500, "nodes": 120}
@@ -72,57 +65,66 @@ ABSENT = {
 
 
 def coefficients(log, **settings):
-    for kind, table in eventlab.explain(log, **settings).items():
-        for name, each in table.effects.items():
+    for kind, found in eventlab.explain(log, **settings).items():
+        for name, each in found.effects.items():
             yield kind, name, each
 
 
+def recovered(title, seed):
+    """For each number of options and each effect: its gap, its error, and whether it is covered."""
+    make, truth, settings = PLANTED[title]
+    log, found = make(seed), []
+    for options in ("all", 10):
+        for kind, name, each in coefficients(log, options=options, seed=seed, **settings):
+            true = truth.get(name, 0)
+            row = each.value - true, each.error, each.low <= true <= each.high
+            found.append((options, (kind, name), row))
+    return found
+
+
 def recovery(logs):
-    print("| planted | options | ±1.96 errors cover | by effect | intervals cover | worst bias |")
-    print("|---|---|---|---|---|---|")
-    passed = True
-    for title, (make, truth, settings) in PLANTED.items():
+    rows = []
+    for title in PLANTED:
         found = defaultdict(lambda: defaultdict(list))
-        for seed in range(logs):
-            log = make(seed)
-            for options in ("all", 10):
-                for kind, name, each in coefficients(log, options=options, seed=seed, **settings):
-                    true = truth.get(name, 0)
-                    row = each.value - true, each.error, each.low <= true <= each.high
-                    found[options][kind, name].append(row)
+        for options, effect, row in chain(*on_all_cores(recovered, product([title], range(logs)))):
+            found[options][effect].append(row)
         for options, effects in found.items():
-            rows = [np.array(each).T for each in effects.values()]
-            covers = [np.mean(np.abs(gap) <= 1.96 * error) for gap, error, _ in rows]
-            inside = np.mean([each[2].mean() for each in rows])
-            bias = max(abs(gap.mean()) / error.mean() for gap, error, _ in rows)
-            print(
-                f"| {title} | {options} | {np.mean(covers):.1%} | {min(covers):.0%} to "
-                f"{max(covers):.0%} | {inside:.1%} | {bias:.2f} errors |",
-                flush=True,
-            )
-            passed &= all(COVERAGE[0] <= each <= COVERAGE[1] for each in (np.mean(covers), inside))
-            passed &= bias <= MOST_BIAS
-    return passed
+            columns = [np.array(each).T for each in effects.values()]
+            covers = [np.mean(np.abs(gap) <= 1.96 * error) for gap, error, _ in columns]
+            cover, inside = np.mean(covers), np.mean([each[2].mean() for each in columns])
+            bias = max(abs(gap.mean()) / error.mean() for gap, error, _ in columns)
+            shares = f"{cover:.1%}", f"{min(covers):.0%} to {max(covers):.0%}", f"{inside:.1%}"
+            rows.append([title, options, *shares, f"{bias:.2f} errors"])
+            if not all(COVERAGE[0] <= each <= COVERAGE[1] for each in (cover, inside)):
+                yield f"the intervals' coverage, for {title} with {options} options"
+            if bias > MOST_BIAS:
+                yield f"the bias, for {title} with {options} options"
+    covering = "±1.96 errors cover", "by effect", "intervals cover"
+    table(["planted", "options", *covering, "worst bias"], rows)
+
+
+def asserted(title, seed):
+    make, absent = ABSENT[title]
+    found = coefficients(make(seed), effects="default,partner:age")
+    return [(f"{kind} `{name}`", each.clear) for kind, name, each in found if name in absent]
 
 
 def false_sentences(logs):
-    print("\n| log | absent effects asserted | most often |\n|---|---|---|")
-    passed = True
-    for title, (make, absent) in ABSENT.items():
+    rows = []
+    for title in ABSENT:
         said = defaultdict(list)
-        for seed in range(logs):
-            for kind, name, each in coefficients(make(seed), effects="default,partner:age"):
-                if name in absent:
-                    said[f"{kind} `{name}`"].append(each.clear)
+        for effect, clear in chain(*on_all_cores(asserted, product([title], range(logs)))):
+            said[effect].append(clear)
         shares = {name: np.mean(each) for name, each in said.items()}
         worst, mean = max(shares, key=shares.get), np.mean(list(shares.values()))
-        print(f"| {title} | {mean:.1%} | {worst}, {shares[worst]:.0%} |", flush=True)
-        passed &= mean <= MOST_FALSE
-    return passed
+        rows.append([title, f"{mean:.1%}", f"{worst}, {shares[worst]:.0%}"])
+        if mean > MOST_FALSE:
+            yield f"{mean:.1%} of absent effects are asserted for {title}"
+    table(["log", "absent effects asserted", "most often"], rows)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--logs", type=int, default=100, help="logs of each kind")
     logs = parser.parse_args().logs
-    sys.exit(not all([recovery(logs), false_sentences(logs)]))
+    finish([*recovery(logs), *false_sentences(logs)])

@@ -2,12 +2,11 @@
 
 Unchanged logs come from growth models, each tested at a random moment of its middle 80%. Changed
 logs are the same runs, in which from that moment on half of the events that would make a new edge
-repeat an earlier event instead.
+repeat an earlier event instead. It prints the table of docs/clock.md.
 """
 
-import sys
-
 import numpy as np
+from _shared import finish, on_all_cores, table
 
 import eventlab
 
@@ -43,23 +42,25 @@ def alarms(log, at):
     return change["new_edge_share"].p <= 0.05, verdict
 
 
-def main():
-    print("| log | false alarms: new edges | verdict | power: new edges | verdict |")
-    print("|---|---|---|---|---|")
-    missed = False
-    for name, (model, parameters) in MODELS.items():
-        rows = []
-        for seed in range(RUNS):
-            rng = np.random.default_rng(seed)
-            log = eventlab.generate(model, events=EVENTS, seed=seed, **parameters)
-            log = with_daily_rhythm(log, rng) if seed % 2 else log
-            at = int(rng.uniform(0.1, 0.9) * len(log))
-            rows.append([*alarms(log, at), *alarms(halved(log, at, rng), at)])
-        rates = np.mean(rows, axis=0)
-        print(f"| {name} |", " | ".join(f"{each:.0%}" for each in rates), "|", flush=True)
-        missed |= rates[:2].max() > MOST_FALSE_ALARMS or rates[2] < LEAST_POWER
-    return int(missed)
+def trial(name, seed):
+    (model, parameters), rng = MODELS[name], np.random.default_rng(seed)
+    log = eventlab.generate(model, events=EVENTS, seed=seed, **parameters)
+    log = with_daily_rhythm(log, rng) if seed % 2 else log
+    at = int(rng.uniform(0.1, 0.9) * len(log))
+    return [*alarms(log, at), *alarms(halved(log, at, rng), at)]
+
+
+def check():
+    rows = []
+    for name in MODELS:
+        rates = np.mean(on_all_cores(trial, [(name, seed) for seed in range(RUNS)]), axis=0)
+        rows.append([name, *(f"{each:.0%}" for each in rates)])
+        if rates[:2].max() > MOST_FALSE_ALARMS:
+            yield f"too many false alarms on {name}"
+        if rates[2] < LEAST_POWER:
+            yield f"too little power on {name}"
+    table(["log", "false alarms: new edges", "verdict", "power: new edges", "verdict"], rows)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    finish(check())

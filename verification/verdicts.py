@@ -1,9 +1,13 @@
-"""How often `compare` and `fit` say what is false, on logs whose model is known."""
+"""How often `compare` and `fit` say what is false, on logs whose model is known.
+
+The sentences under its tables have the figures of docs/comparing.md and docs/fitting.md.
+"""
 
 import itertools
 import statistics
-import sys
 from concurrent.futures import ThreadPoolExecutor
+
+from _shared import finish, on_all_cores, table
 
 import eventlab
 
@@ -41,37 +45,48 @@ def said_to_differ(pairs):
 
 
 def comparisons():
-    print("| model | events | said to differ | middle half of S |\n|---|---|---|---|")
-    false, found = [], []
+    rows, false, found = [], {}, []
     for events in SIZES:
-        runs = [signatures(*each, events) for each in (*MODELS, ERRATIC)]
+        runs = on_all_cores(signatures, [(*each, events) for each in (*MODELS, ERRATIC)])
         for model, results in zip((*MODELS, ERRATIC), runs, strict=True):
             rate, costs = said_to_differ(itertools.combinations(results, 2))
             low, _, high = statistics.quantiles(costs)
-            print(f"| {label(*model)} | {events:,} | {rate:.0%} | {low:.1f} to {high:.1f} |")
-            false += [rate] * (model is not ERRATIC)
+            rows.append([label(*model), f"{events:,}", f"{rate:.0%}", f"{low:.1f} to {high:.1f}"])
+            if model is not ERRATIC:
+                false[f"{label(*model)} at {events:,}"] = rate
         for one, other in itertools.combinations(runs[:-1], 2):
             found.append(said_to_differ(zip(one, other, strict=True))[0])
-    false_rate, power = statistics.fmean(false), statistics.fmean(found)
-    print(f"\nOne model: {false_rate:.1%} said to differ. Two models: {power:.1%}.\n")
-    return false_rate <= 0.05 and power >= 0.9
+    table(["model", "events", "said to differ", "middle half of S"], rows)
+    rate, power = statistics.fmean(false.values()), statistics.fmean(found)
+    worst = max(false, key=false.get)
+    print(
+        f"Two runs of one model are said to differ in {rate:.1%} of pairs, and at worst in "
+        f"{false[worst]:.0%} ({worst}). Runs of two models are in {power:.1%}.\n"
+    )
+    if rate > 0.05:
+        yield "runs of one model are too often said to differ"
+    if power < 0.9:
+        yield "runs of two models are too seldom said to differ"
+
+
+def adequate(model, parameters):
+    logs = [eventlab.generate(model, events=10_000, seed=s, **parameters) for s in range(FITS)]
+    with ThreadPoolExecutor(1) as executor:
+        return [each.adequate for each in eventlab.fit_each(logs, model, executor=executor)]
 
 
 def fits():
-    print("| log and model | adequate | inconclusive | not adequate |\n|---|---|---|---|")
-    every = []
-    with ThreadPoolExecutor(1) as executor:
-        for model, parameters in MODELS:
-            logs = [
-                eventlab.generate(model, events=10_000, seed=s, **parameters) for s in range(FITS)
-            ]
-            verdicts = [each.adequate for each in eventlab.fit_each(logs, model, executor=executor)]
-            counts = " | ".join(str(verdicts.count(each)) for each in (True, None, False))
-            print(f"| {label(model, parameters)} | {counts} |", flush=True)
-            every += verdicts
-    print(f"\nThe true model is rejected in {every.count(False)} of {len(every)} fits.")
-    return every.count(False) <= 0.1 * len(every)
+    verdicts = on_all_cores(adequate, MODELS)
+    rows = [
+        [label(*model), *map(each.count, (True, None, False))]
+        for model, each in zip(MODELS, verdicts, strict=True)
+    ]
+    table(["log and model", "adequate", "inconclusive", "not adequate"], rows)
+    every = list(itertools.chain(*verdicts))
+    print(f"The true model is rejected in {every.count(False)} of {len(every)} fits.\n")
+    if every.count(False) > 0.1 * len(every):
+        yield "the true model is too often rejected"
 
 
 if __name__ == "__main__":
-    sys.exit(0 if all([comparisons(), fits()]) else 1)
+    finish([*comparisons(), *fits()])

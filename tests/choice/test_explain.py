@@ -5,7 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers import ROOT, log_of, random_log, shared, shared_json
-from planted_choices import planted
+from planted_choices import MIXED, planted
 
 import eventlab
 from eventlab import EventlabError, explain, plugins
@@ -18,20 +18,10 @@ from eventlab.cli import run
 from eventlab.explaining import Explanation
 from eventlab.explaining.sentences import findings
 
-TRUTH = {
-    "log_weight": 0.4,
-    "log_degree": 0.5,
-    "log_common": 0.3,
-    "pair_recency": 0.3,
-    "partner_recency": 0.2,
-    "reciprocity": 0.6,
-    "same:team": 1.0,
-}
-
 
 @pytest.fixture(scope="module")
 def mixed():
-    return planted(1, TRUTH, new=0.4)
+    return planted(1, MIXED, new=0.4)
 
 
 @pytest.fixture(scope="module")
@@ -58,11 +48,11 @@ def test_the_reference_values(case, capsys, monkeypatch):
 @pytest.mark.parametrize("options", ["all", 8])
 def test_planted_coefficients_come_back(mixed, options):
     found = explain(mixed, options=options)
-    assert list(found["old"].effects) == list(TRUTH)
+    assert list(found["old"].effects) == list(MIXED)
     assert set(found["new"].left_out) == {"log_weight", "pair_recency", "reciprocity"}
     for table in found.values():
         assert table.options == options
-        assert all(near(each, TRUTH[name]) for name, each in table.effects.items())
+        assert all(near(each, MIXED[name]) for name, each in table.effects.items())
 
 
 @pytest.mark.parametrize("options", ["all", 20])
@@ -135,9 +125,9 @@ def test_a_gain_is_what_later_choices_lose(mixed, result):
         )
         return late.value / len(late.scores) / np.log(2)
 
-    best = bits(list(TRUTH))
+    best = bits(list(MIXED))
     for name, each in result["old"].effects.items():
-        lost = best - bits([other for other in TRUTH if other != name])
+        lost = best - bits([other for other in MIXED if other != name])
         assert each.gain == pytest.approx(lost, abs=1e-4)
 
 
@@ -244,7 +234,7 @@ def test_an_effect_of_ones_own_equals_the_built_in(mixed, result):
     def mate(chooser, option):
         return chooser["team"] == option["team"]
 
-    names = [mate if name == "same:team" else name for name in TRUTH]
+    names = [mate if name == "same:team" else name for name in MIXED]
     for kind, table in explain(mixed, names).items():
         assert table.effects["mate"].value == pytest.approx(result[kind].effects["same:team"].value)
 

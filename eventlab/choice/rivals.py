@@ -4,33 +4,45 @@ A hub that is popular for reasons of its own gains more than its size predicts, 
 at once. Errors that are clustered by chooser miss that, so each rival is also left out in turn.
 """
 
-from typing import Any
-
 import numpy as np
 
 from eventlab.choice.logit import Logit
 from eventlab.choice.options import Options
-from eventlab.network import Network
+from eventlab.choice.strangers import Sizes, Trail
 from eventlab.runtime.kernels import kernel
 from eventlab.runtime.progress import spans
 
+#: Beside the gainers, about this many of the largest nodes are left out for each choice.
+_WATCHED = 4
+# The columns of a watched node's sums: its expected share of the score and of the information.
+_SCORE, _INFORMATION = range(2)
+
+
+def watch_rivals(degree: np.ndarray, gainer: np.ndarray) -> np.ndarray:
+    """Number from 1 the nodes that can matter, and give 0 to the rest: those are never chosen, and
+    are too small to be expected to."""
+    at_least = np.cumsum(np.bincount(degree)[::-1])[::-1]
+    watched = degree >= np.count_nonzero(at_least > _WATCHED * len(gainer))
+    watched[gainer] = True
+    watch, nodes = np.zeros(len(degree), np.int32), np.flatnonzero(watched)
+    watch[nodes] = np.arange(1, len(nodes) + 1)
+    return watch
+
 
 def rival_variance(
-    network: Network,
     model: Logit,
     options: Options,
+    counted: np.ndarray,
+    trail: Trail,
     gainer: np.ndarray,
-    barred: np.ndarray,
-    before: np.ndarray,
-    growth: tuple[np.ndarray, np.ndarray, np.ndarray],
+    sizes: Sizes,
     kind: str,
 ) -> float:
     """The variance of α, by a jackknife over rivals.
 
     Args:
-        gainer, barred, before: For each of the choices in `options`: who was chosen; the chooser
-            and the others who were no rivals; and how many events came before it.
-        growth: The events at which sizes grow, and whose: one node each time, and perhaps a second.
+        options, counted, trail: What `list_strangers` gave.
+        gainer: For each of the choices in `options`, the `watch` of who was chosen.
         kind: "balance", "distant" or "all".
     """
     exponent, log_size = model.theta[0], options.x[:, 0]
@@ -40,86 +52,45 @@ def rival_variance(
     mean = log_size[options.chosen] - score
     # A rival of size k is chosen with chance k^α / total, so these three sums over its choices
     # give what it is expected to add to the score and to the information.
-    moments = np.column_stack([1 / total, mean / total, mean**2 / total])
+    moments = np.zeros((len(counted) + 1, 3))
+    moments[:-1][counted] = np.column_stack([1 / total, mean / total, mean**2 / total])
     with_near, with_far = kind != "distant", kind != "balance"
-    running = np.vstack([np.zeros(3), moments.cumsum(axis=0)]) * with_far
-    logs = np.log(np.arange(network.graph.degree.max() + 1).clip(1))
+    later = moments[::-1].cumsum(axis=0)[::-1] * with_far
+    logs = sizes.logs.take(sizes.level)
     pulls = np.append(0, np.exp(exponent * logs[1:]))
 
-    grown_at, *growers = growth
-    grown, known = np.searchsorted(grown_at, before), np.searchsorted(network.edges.first, before)
-    nodes = np.zeros(network.nodes, _NODE)
-    inputs: list[Any] = [*network.graph.adjacency, *growers, grown, known, barred]
-    inputs += [with_near - with_far, with_far, moments, running, logs, pulls, nodes]
-    for start, stop in spans(len(gainer), "Leaving out rivals", max(16, len(gainer) // 32)):
-        _expect(start, stop, *inputs)
-    _settle_all(nodes, running, logs, pulls)
-    residual = np.bincount(gainer, score, network.nodes) - nodes["score"]
+    watched = int(trail.steps.max()) // 4 + 1
+    size, sums = np.zeros(watched, np.int32), np.zeros((watched, 2))
+    times = np.array([0, -int(with_far), with_near - with_far], float)
+    for start, stop in spans(len(counted), "Leaving out rivals", max(16, len(counted) // 32)):
+        _expect(start, stop, *trail, times, moments, later, logs, pulls, size, sums)
+    residual = np.bincount(gainer, score, watched) - sums[:, _SCORE]
     information = model.at_peak.information[0, 0]
     # One Newton step gives α without each rival. None is taken for more than half of the evidence.
-    shift = residual / np.maximum(information - nodes["information"], information / 2)
+    shift = residual / np.maximum(information - sums[:, _INFORMATION], information / 2)
     return float(np.einsum("i,i", shift, shift))
-
-
-#: A node's size; the choice since which it has had it; 1 + the last choice that visited it; and
-#: its expected share of the score and of the information.
-_NODE = np.dtype(
-    [("size", "i4"), ("since", "i4"), ("seen", "i8"), ("score", "f8"), ("information", "f8")]
-)
-
-
-@kernel
-def _add(node: Any, sums: np.ndarray, times: int, logs: np.ndarray, pulls: np.ndarray) -> None:
-    x, pull = logs[node["size"]], times * pulls[node["size"]]
-    node.score += pull * (x * sums[0] - sums[1])
-    node.information += pull * (x * x * sums[0] - 2 * x * sums[1] + sums[2])
-
-
-@kernel
-def _settle(node: Any, now: int, running: np.ndarray, logs: np.ndarray, pulls: np.ndarray) -> None:
-    """Count the node as a far rival in every choice since it last grew."""
-    if node.since < now:
-        _add(node, running[now], 1, logs, pulls)
-        _add(node, running[node.since], -1, logs, pulls)
-        node.since = now
-
-
-@kernel
-def _settle_all(
-    nodes: np.ndarray, running: np.ndarray, logs: np.ndarray, pulls: np.ndarray
-) -> None:
-    for each in range(len(nodes)):
-        _settle(nodes[each], len(running) - 1, running, logs, pulls)
 
 
 @kernel
 def _expect(
-    start: int, stop: int, starts: np.ndarray, neighbour: np.ndarray, edge: np.ndarray,
-    grower: np.ndarray, second_grower: np.ndarray, grown: np.ndarray, known: np.ndarray,
-    barred: np.ndarray, near_less_far: int, with_far: bool,
-    moments: np.ndarray, running: np.ndarray, logs: np.ndarray, pulls: np.ndarray,
-    nodes: np.ndarray,
+    start: int, stop: int, steps: np.ndarray, ends: np.ndarray, times: np.ndarray,
+    moments: np.ndarray, later: np.ndarray, logs: np.ndarray, pulls: np.ndarray,
+    size: np.ndarray, sums: np.ndarray,
 ) -> None:  # fmt: skip
-    # Every node counts as far, by `_settle`; each choice corrects that for those who are not.
+    # A node that grows counts as a far rival in all `later` choices at its new size, and no more
+    # at its old. Each choice corrects that, so many `times`, for those who are barred or near.
     for choice in range(start, stop):
-        done, chooser, sums = grown[choice - 1] if choice else 0, barred[choice, 0], moments[choice]
-        for growers in (grower, second_grower):
-            for each in growers[done : grown[choice]]:
-                _settle(nodes[each], choice, running, logs, pulls)
-                nodes[each]["size"] += 1
-        first, last = starts[chooser], starts[chooser]
-        while last < starts[chooser + 1] and edge[last] < known[choice]:
-            last += 1
-        for excluded in (barred[choice], neighbour[first:last]):
-            for each in excluded:
-                if nodes[each].seen <= choice:
-                    nodes[each].seen = choice + 1
-                    _add(nodes[each], sums, -int(with_far), logs, pulls)
-        for middle in neighbour[first : last if near_less_far else first]:
-            for place in range(starts[middle], starts[middle + 1]):
-                if edge[place] >= known[choice]:
-                    break
-                node = nodes[np.uint32(neighbour[place])]
-                if node.seen <= choice:
-                    node.seen = choice + 1
-                    _add(node, sums, near_less_far, logs, pulls)
+        for place in range(ends[choice - 1] if choice else 0, ends[choice]):
+            node, what = np.uint32(steps[place] >> 2), np.uint32(steps[place] & 3)
+            x, pull = logs[np.uint32(size[node])], pulls[np.uint32(size[node])]
+            if what:
+                pull *= times[what]
+                once, by_x, by_square = pull, pull * x, pull * x * x
+                a, b, c = moments[choice, 0], moments[choice, 1], moments[choice, 2]
+            else:
+                size[node] += 1
+                y, new = logs[np.uint32(size[node])], pulls[np.uint32(size[node])]
+                once, by_x, by_square = new - pull, new * y - pull * x, new * y * y - pull * x * x
+                a, b, c = later[choice, 0], later[choice, 1], later[choice, 2]
+            sums[node, _SCORE] += by_x * a - once * b
+            sums[node, _INFORMATION] += by_square * a - 2 * by_x * b + once * c

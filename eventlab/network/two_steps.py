@@ -8,6 +8,7 @@ import numpy as np
 
 from eventlab.network.adjacency import Adjacency
 from eventlab.network.graph import Graph
+from eventlab.network.temporal import Network
 from eventlab.runtime.kernels import kernel, prefetch
 from eventlab.runtime.progress import spans
 from eventlab.runtime.threads import checkpoint
@@ -23,6 +24,11 @@ def walks_from(graph: Graph) -> np.ndarray:
     for start, stop in spans(graph.edges, "Counting walks"):
         _add_degrees(graph.source[start:stop], graph.target[start:stop], sums)
     return sums[:, 1]
+
+
+def final_walks(network: Network) -> np.ndarray:
+    """Ask for it as `network.derive(final_walks)`, so that it is computed once."""
+    return walks_from(network.graph).copy()
 
 
 def count_second_neighbours(

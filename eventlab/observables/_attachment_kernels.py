@@ -20,7 +20,7 @@ from eventlab.estimators.preference import (
 from eventlab.estimators.slopes import fit_line
 from eventlab.network import Network
 from eventlab.network.links import BALANCE, DISTANT, KINDS, Links, find_links
-from eventlab.network.two_steps import count_second_neighbours, walks_from
+from eventlab.network.two_steps import count_second_neighbours, final_walks
 from eventlab.observables import _attachment_figures as figures
 from eventlab.results.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.runtime.kernels import kernel, prefetch
@@ -181,7 +181,7 @@ def _per_offer(network: Network, links: Links, cuts: list[int], balance: list[Wi
     The second neighbours of each bin of degree are counted on a sample of its nodes.
     """
     bins, rng = Bins.of(balance), network.rng("attachment")
-    walks, shuffled = walks_from(network.graph), rng.permutation(network.nodes)
+    walks, shuffled = network.derive(final_walks), rng.permutation(network.nodes)
     budget = _OFFER_WALKS / (len(balance) * len(bins.used))
     gains, expected = np.zeros((2, len(bins.used)))
     for (degree, _), window in zip(_sizes(network, links, "degree", cuts), balance, strict=True):

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal
 
+from eventlab.errors import Unsupported
 from eventlab.network import Network
 from eventlab.observables._claims import against_null
 from eventlab.results import Claim, Estimate
@@ -16,8 +17,8 @@ from eventlab.text import number
 
 type Side = Literal["above", "below", "either"]
 
-#: From this many events on, one replica settles a test if it lies this many errors away.
-_LONG_LOG, _PLAIN = 200_000, 6
+#: From this many events on, one replica settles a test if the gap is this many of its errors.
+_LONG_LOG, _PLAIN = 200_000, 4.25
 #: From this many on, it always does.
 _VERY_LONG_LOG = 500_000
 
@@ -30,28 +31,44 @@ def _skeleton(network: Network) -> Network:
     return Network(bare, network.seed, network.tests_claims)
 
 
+def is_long(network: Network) -> bool:
+    """Whether `beyond_chance` begins with one replica, and so needs errors."""
+    return network.events >= _LONG_LOG
+
+
 def beyond_chance(
     network: Network,
     null: str,
     statistic: Callable[[Network], float],
     observed: Estimate,
     side: Side = "above",
+    *,
+    with_error: Callable[[Network], Estimate] | None = None,
 ) -> Claim:
     """`against_null`, but a long log may need only one replica.
 
     An error is no less than the spread between logs, so it can stand in for that of the null.
+    Where a replica's may be the larger, `with_error` gives the statistic with it.
     """
-    if network.tests_claims and network.events >= _LONG_LOG:
+    if network.tests_claims and is_long(network):
         from eventlab.observables._replicas import replica
 
         assert observed.value is not None
-        # A regular graph has no error, but its null has some.
-        error = max(observed.error or 0, 1 / network.graph.edges)
-        drawn = statistic(replica(network, null, 0))
-        gap = abs(observed.value - drawn) / error
-        if gap > _PLAIN or (network.events >= _VERY_LONG_LOG and math.isfinite(gap)):
-            claim = by_error(replace(observed, error=math.sqrt(2) * error), drawn, side)
-            return replace(claim, against=null, replicas=1)
+        last = network.events >= _VERY_LONG_LOG
+        try:
+            first = replica(network, null, 0)
+            drawn = with_error(first) if with_error else Estimate(statistic(first), observed.error)
+        except Unsupported:
+            drawn = Estimate(None)
+        if drawn.value is not None and math.isfinite(drawn.value):
+            # A regular graph has no error, but its null has some.
+            errors = (max(each.error or 0, 1 / network.graph.edges) for each in (observed, drawn))
+            error = math.hypot(*errors)
+            if last or abs(observed.value - drawn.value) > _PLAIN * error:
+                claim = by_error(replace(observed, error=error), drawn.value, side)
+                return replace(claim, against=null, replicas=1)
+        elif last:
+            return Claim.undecided(null, "a shuffled log gives no value")
     return against_null(network, null, statistic, side, observed=observed.value)
 
 

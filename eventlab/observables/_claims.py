@@ -82,12 +82,6 @@ def against_null(
     return Claim.from_p(p, null, observed=value, expected=known.mean(), replicas=len(drawn))
 
 
-def choices_in_replicas(choices: int) -> int:
-    """How many of a replica's choices to fit. With no more than the log's own, a replica's estimate
-    scatters at least as much, so the test errs on the safe side."""
-    return min(choices, max(2000, choices // 8))
-
-
 def _value(statistic: Statistic, network: Network) -> float:
     try:
         value = statistic(network)

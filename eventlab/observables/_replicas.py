@@ -14,7 +14,8 @@ _MOST_BYTES = 1 << 30
 
 def replica(network: Network, null: str, number: int) -> Network:
     """One of a null's networks. Whether it is kept or drawn again changes no result."""
-    if number < network.derive(_room):
+    # A long log's tests all ask for this one, and would else hold a copy each.
+    if (null, number) == ("targets", 0) or number < network.derive(_room):
         return network.borrow(_draw, null, number)
     return _draw(network, null, number)
 

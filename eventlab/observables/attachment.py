@@ -9,10 +9,11 @@ from typing import Annotated, Any, cast
 from eventlab.choice.links import LinkEffect, attachment_exponent
 from eventlab.errors import Unsupported
 from eventlab.network import Network
-from eventlab.observables import against_null, observable
+from eventlab.observables import observable
 from eventlab.observables._attachment_figures import KINDS, ROLES
 from eventlab.observables._attachment_kernels import measure_kernels
-from eventlab.observables._claims import choices_in_replicas
+from eventlab.observables._chance import Side, beyond_chance
+from eventlab.observables._link_logits import EFFORT, choices_in_replicas, sample_notes
 from eventlab.papers import LI
 from eventlab.parameters import Parameter
 from eventlab.results import Claim, Estimate, Measurement
@@ -42,6 +43,7 @@ def attachment(
     start: Annotated[float, Parameter("share of the links to pass over", 0, below=1)] = 0.5,
     windows: Annotated[int, Parameter("the paper's windows in the rest", 1, 1000)] = 20,
     min_gains: Annotated[int, Parameter("gains needed", at_least=1)] = 30,
+    effort: Annotated[float, EFFORT] = 1,
 ) -> Measurement:
     """How much more often new links go to nodes that already have many.
 
@@ -54,7 +56,7 @@ def attachment(
         return measurement
     roles = list(ROLES) if network.log.directed else ["degree"]
 
-    fit = partial(attachment_exponent, start=start, least=min_gains)
+    fit = partial(attachment_exponent, start=start, least=min_gains, effort=effort)
 
     def attempt(name: str) -> LinkEffect | Unsupported:
         kind, role = cast(Any, name.split("_"))
@@ -70,6 +72,8 @@ def attachment(
         for name, each in effects.items()
     }
     measurement.estimates = estimates | measurement.estimates
+    fitted = [each for each in effects.values() if isinstance(each, LinkEffect)]
+    measurement.notes += sample_notes("attachment", fitted)
     claim = measurement.claims["kinds_differ"] = _kinds_differ(network, effects, fit)
     measurement.findings = _findings(estimates, claim)
     return measurement
@@ -97,13 +101,19 @@ def _kinds_differ(network: Network, effects: Effects, fit: Callable[..., LinkEff
         )
         return balance - distant
 
-    claim = against_null(
-        network, "targets", statistic, "above" if gap > 0 else "below", observed=gap
-    )
+    def with_error(replica: Network) -> Estimate:
+        return _gap([fit(replica, "degree", kind) for kind in ("balance", "distant")])
+
+    side: Side = "above" if gap > 0 else "below"
+    claim = beyond_chance(network, "targets", statistic, _gap(pair), side, with_error=with_error)
     if claim.p is None or by_errors.p is None:  # Chance makes too few balance links to fit.
         return by_errors
     p = max(by_errors.p, min(1, 2 * claim.p))
     return replace(claim, holds=p <= LEVEL, p=p)
+
+
+def _gap(pair: list[LinkEffect]) -> Estimate:
+    return Estimate(pair[0].value - pair[1].value, math.hypot(pair[0].error, pair[1].error))
 
 
 def _welch(gap: float, pair: list[LinkEffect]) -> float:

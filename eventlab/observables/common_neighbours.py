@@ -23,8 +23,9 @@ from eventlab.estimators.preference import (
 from eventlab.network import Graph, Network
 from eventlab.network.links import BALANCE, find_links
 from eventlab.network.two_steps import count_common_neighbours, count_second_neighbours, walks_from
-from eventlab.observables import against_null, observable
-from eventlab.observables._claims import choices_in_replicas
+from eventlab.observables import observable
+from eventlab.observables._chance import beyond_chance
+from eventlab.observables._link_logits import EFFORT, choices_in_replicas, sample_notes
 from eventlab.papers import LI
 from eventlab.parameters import Parameter
 from eventlab.results import Claim, Estimate, Figure, Measurement, Series
@@ -61,6 +62,7 @@ def common_neighbours(
     windows: Annotated[int, Parameter("the paper's windows in the rest", 1, 1000)] = 5,
     max_paths: Annotated[int, Parameter("two-step paths to count exactly", 1)] = 50_000_000,
     min_gains: Annotated[int, Parameter("links needed", at_least=1)] = 30,
+    effort: Annotated[float, EFFORT] = 1,
 ) -> Measurement:
     """How the chance that two nodes link goes with their common neighbours.
 
@@ -74,7 +76,7 @@ def common_neighbours(
         measurement = Measurement({"paper_exponent": Estimate.missing(reason)})
     if not network.wants_every_estimate:
         return measurement
-    fit = partial(common_neighbour_exponent, start=start, least=min_gains)
+    fit = partial(common_neighbour_exponent, start=start, least=min_gains, effort=effort)
     try:
         effect = fit(network)
     except Unsupported as reason:
@@ -85,6 +87,7 @@ def common_neighbours(
     else:
         exponent, closure = Estimate(effect.value, effect.error), _closure(network, effect, fit)
         measurement.findings = _findings(effect, closure)
+        measurement.notes += sample_notes("common_neighbours", [effect])
     measurement.estimates = {"exponent": exponent} | measurement.estimates
     measurement.claims["closure"] = closure
     return measurement
@@ -98,15 +101,31 @@ def _closure(network: Network, effect: LinkEffect, fit: Callable[..., LinkEffect
     if not (above_zero := Claim.from_p(p, "errors", observed=effect.value)).holds:
         return above_zero
     quick = partial(fit, most=choices_in_replicas(effect.choices))
-    claim = against_null(network, "targets", lambda each: quick(each).value, observed=effect.value)
+    claim = beyond_chance(
+        network,
+        "targets",
+        lambda each: quick(each).value,
+        Estimate(*effect[:2]),
+        with_error=lambda each: Estimate(*fit(each)[:2]),
+    )
     if claim.holds is None:  # Chance closes too few triangles to fit.
         claim = _by_triangles(network)
     return replace(claim, p=max(claim.p or 0, p)) if claim.holds else claim
 
 
 def _by_triangles(network: Network) -> Claim:
-    # The root of a rare count is closer to normal.
-    return against_null(network, "targets", lambda each: math.sqrt(each.graph.triangles.sum()))
+    def root(each: Network) -> float:
+        """The root of a rare count is closer to normal."""
+        return math.sqrt(each.graph.triangles.sum())
+
+    def with_error(each: Network) -> Estimate:
+        # The triangles on one edge come and go together; in a group, so do those of one member.
+        graph, value = each.graph, root(each)
+        together = graph.census.triangles if each.log.group is None else graph.triangles
+        spread = 3 * math.sqrt(np.square(together, dtype=float).sum())
+        return Estimate(value, max(spread / (2 * value) if value else 0, 1.5))
+
+    return beyond_chance(network, "targets", root, with_error(network), with_error=with_error)
 
 
 def _findings(effect: LinkEffect, closure: Claim) -> list[str]:

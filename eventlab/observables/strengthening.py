@@ -1,5 +1,6 @@
 """How the chance of a new partner falls with degree (Ubaldi et al. 2021, Figs. 1d-f and 5a)."""
 
+import math
 from collections import Counter
 from itertools import pairwise
 from typing import Annotated
@@ -13,16 +14,20 @@ from eventlab.estimators.strengthening import SCALE_BOUNDS, Trials, fit_strength
 from eventlab.network import Network
 from eventlab.network.trials import count_by_degree
 from eventlab.observables import against_null, observable
+from eventlab.observables._chance import beyond_chance, is_long
 from eventlab.observables._strengthening_figures import FIGURES, curves
 from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
 from eventlab.results import Claim, Estimate, Measurement
+from eventlab.runtime.memory import event_array
+from eventlab.runtime.progress import spans
 from eventlab.text import counted, number, percent
 
 #: For speed, a node's degrees are pooled in log bins of this base. That moves β by about 0.001.
 _POOLING = 1.15
 #: Fewer nodes cannot show how c varies between them.
 _LEAST_NODES = 10
+_PLAIN = 0.002
 
 
 @observable(
@@ -80,19 +85,51 @@ def strengthening(
             f"{number(peak.value)}, over {counted(len(nodes), 'class', 'classes')}; "
             f"{np.isin(scale, SCALE_BOUNDS).sum()} have their c on a bound"
         )
-    memory = measurement.claims["memory"] = against_null(network, "targets", repeat_share)
+    memory = measurement.claims["memory"] = _memory(network)
     if memory.holds is not None:
         measurement.findings[:0] = _findings(memory, estimates["exponent"])
     return measurement
+
+
+def _memory(network: Network) -> Claim:
+    if not (network.tests_claims and is_long(network)):
+        return against_null(network, "targets", repeat_share)
+    observed = _share_with_error(network)
+    claim = beyond_chance(network, "targets", repeat_share, observed, with_error=_share_with_error)
+    # Large groups make that error far too wide, so it settles only what is plain.
+    if network.log.group is not None and claim.replicas == 1 and _PLAIN < (claim.p or 0) < 0.5:
+        return against_null(network, "targets", repeat_share, observed=observed.value)
+    return claim
 
 
 def repeat_share(network: Network) -> float:
     """The share of events that are not their edge's first."""
     if network.log.group is None:
         return 1 - network.graph.edges / network.events
-    # A group may hold an edge both ways, which is no return.
-    met = network.edges.first.take(network.edges.of_event)
-    return float(np.mean(met < network.before(slice(None))))
+    return float(network.borrow(_repeats_by_group)[0].sum() / network.events)
+
+
+def _share_with_error(network: Network) -> Estimate:
+    """The error takes the rarer of new events and repeats for a Poisson count, in which those of
+    a group come together. Dealing varies less, since it keeps who acts."""
+    squares = min(network.graph.edges, network.events - network.graph.edges)
+    if network.log.group is not None:
+        squares = np.square(network.borrow(_repeats_by_group), dtype=float).sum(axis=1).min()
+    return Estimate(repeat_share(network), math.sqrt(squares + 1) / network.events)
+
+
+def _repeats_by_group(network: Network) -> np.ndarray:
+    """A row of each group's repeats, and one of its other events."""
+    edges, group = network.edges, network.log.group
+    assert group is not None
+    repeat = event_array(network.events, np.bool_)
+    for start, stop in spans(network.events, "Counting repeats", 1 << 16):
+        # A group may hold an edge both ways, which is no return.
+        part = slice(start, stop)
+        repeat[part] = edges.first.take(edges.of_event[part]) < network.before(part)
+    starts = np.append(0, 1 + np.flatnonzero(group[1:] != group[:-1]))
+    repeats = np.add.reduceat(repeat, starts, dtype=np.int64)
+    return np.stack([repeats, np.diff(starts, append=network.events) - repeats])
 
 
 def _findings(memory: Claim, exponent: Estimate) -> list[str]:

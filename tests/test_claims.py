@@ -18,7 +18,7 @@ from scipy import stats
 import eventlab
 from eventlab import SIGNATURE, Estimate, Figure, Measurement, Network, Series, observable
 from eventlab.measuring.ties import ties_matter
-from eventlab.observables import _dealing, _replicas, against_null
+from eventlab.observables import _chance, _dealing, _replicas, against_null, bursts
 from eventlab.runtime import progress
 
 
@@ -205,6 +205,23 @@ def test_a_planted_mechanism_is_found_and_few_others_are(name):
         if not (unplanted := {key for key in unplanted if claims[key].holds}):
             break
     assert not unplanted
+
+
+@pytest.mark.parametrize("name", ["unequal activity", "random papers"])
+def test_a_long_log_is_judged_by_one_replica_and_a_sample_of_nodes(monkeypatch, name):
+    monkeypatch.setattr(_chance, "_LONG_LOG", 0)
+    monkeypatch.setattr(_chance, "_VERY_LONG_LOG", 0)
+    monkeypatch.setattr(bursts, "_MOST_TESTED", 0)
+    monkeypatch.setattr(bursts, "_SAMPLED", 2000)
+    log = planted_logs.draw(name, 3000, 0)
+    result = eventlab.measure(log, "strengthening,bursts,attachment,common_neighbours")
+    assert not any(each.holds for each in result.claims.values())
+    assert "sample" in result["bursts"].notes[0]
+    again = np.tile(np.arange(len(log)), 2)
+    group = None if log.group is None else np.cumsum(np.diff(log.group[again], prepend=-1) != 0)
+    twice = log.with_events(log.source[again], log.target[again], group=group)
+    memory = eventlab.measure(twice, "strengthening").claims[MEMORY]
+    assert (memory.holds, memory.replicas) == (True, 1)
 
 
 def test_uniform_pairs_get_no_headline_that_asserts():

@@ -15,8 +15,8 @@ from eventlab.choice.strangers import Choices, Sizes, list_strangers, pool_sizes
 from eventlab.errors import Unsupported
 from eventlab.estimators.bins import share_of
 from eventlab.network import Network
-from eventlab.network.links import BALANCE, DISTANT, RECIPROCAL, find_links
-from eventlab.network.two_steps import final_walks
+from eventlab.network.links import BALANCE, RECIPROCAL, find_links, list_links
+from eventlab.network.two_steps import final_walks, were_two_steps_apart
 from eventlab.runtime.kernels import kernel
 
 type Role = Literal["degree", "out", "in"]
@@ -27,8 +27,10 @@ type Kind = Literal["balance", "distant", "all"]
 _STEPS, _ENTRIES, _MOST = 30_000_000, 1_500_000, 100_000
 #: Sizes up to the first are told apart exactly; where that makes too many kinds, up to the second.
 _FINE, _COARSE = 256, 16
-#: Whatever they cost, it has at least so many choices.
-_FEWEST = 500
+#: It may do `_STRAIN` times that to have `_FEWEST` choices, and has `_VERY_FEWEST` at any cost.
+_STRAIN, _FEWEST, _VERY_FEWEST = 6, 500, 100
+#: In a replica with more turns than this, a sample is classed, until it has enough of a kind.
+_CLASSED, _ENOUGH = 1 << 17, 2000
 
 
 class LinkEffect(NamedTuple):
@@ -139,10 +141,9 @@ def _sample(
     effort: float,
 ) -> tuple[Gains, Sizes, bool]:
     """The choices that the budget allows, the sizes to go by, and whether any were left out."""
-    kinds = network.borrow(_kinds_of_gain, role == "out", start)
-    wanted = {"balance": BALANCE, "distant": DISTANT}.get(kind)
-    turns = np.flatnonzero(kinds != RECIPROCAL if wanted is None else kinds == wanted)
-    total, rng = len(turns), network.rng(f"links {role} {kind}")
+    rng = network.rng(f"links {role} {kind}")
+    turns, every = _turns_of_kind(network, role == "out", kind, start, rng)
+    total = len(turns)
     turns = rng.choice(turns, min(total, most or max(int(effort * _MOST), _FEWEST)), replace=False)
 
     degrees, nodes = network.derive(_degrees)
@@ -152,7 +153,7 @@ def _sample(
         spread = np.sqrt(np.cov(np.log(degrees), fweights=nodes, ddof=0))
         exact = int(_COARSE / np.clip(spread, 1 / 64, 1))
     level, logs = pool_sizes(degrees[-1], exact)
-    if len(turns) > _FEWEST:
+    if len(turns) > _VERY_FEWEST:
         # The final graph bounds the cost of a choice.
         chooser = _gains(network, role == "out", start, turns).chooser
         walks = common or kind != "all"
@@ -161,30 +162,62 @@ def _sample(
         if common:  # Rivals with several common neighbours are of many kinds.
             entries += np.minimum(steps // 32, network.nodes).sum()
         share = effort * min(_STEPS / max(steps.sum(), 1), _ENTRIES / entries)
-        turns = turns[: max(_FEWEST, int(min(share, 1) * len(turns)))]
+        affordable = int(min(share, 1) * len(turns))
+        turns = turns[: max(affordable, min(_FEWEST, _STRAIN * affordable), _VERY_FEWEST)]
     sizes = Sizes(*_growth(network, role), level, logs)
-    return _gains(network, role == "out", start, np.sort(turns)), sizes, len(turns) < total
+    return (
+        _gains(network, role == "out", start, np.sort(turns)),
+        sizes,
+        len(turns) < total or not every,
+    )
+
+
+def _turns_of_kind(
+    network: Network, outward: bool, kind: Kind, start: float, rng: np.random.Generator
+) -> tuple[np.ndarray, bool]:
+    """The turns that are gains of this kind, and whether they are all, or a uniform sample."""
+    turns = network.borrow(_gaining_turns, outward, start)
+    if kind == "all":
+        return turns, True
+    if network.wants_every_estimate or len(turns) <= _CLASSED:
+        near = network.derive(find_links).kind.take(_link_of(network, start, turns)) == BALANCE
+        return turns[near == (kind == "balance")], True
+    # Nothing else needs a replica's triangles, whose census costs more than all the rest.
+    size = _CLASSED
+    while True:
+        some = np.sort(rng.choice(turns, size, replace=False)) if size < len(turns) else turns
+        gains = _gains(network, outward, start, some)
+        known = np.searchsorted(network.edges.first, network.before(gains.event))
+        near = were_two_steps_apart(network.graph, gains.chooser, gains.gainer, known)
+        found = some[near == (kind == "balance")]
+        if len(found) >= _ENOUGH or size >= len(turns):
+            return found, size >= len(turns)
+        size *= 8
+
+
+def _link_of(network: Network, start: float, turns: np.ndarray) -> np.ndarray:
+    """A turn is one of the links after `start`; in an undirected log, one of its ends."""
+    two_way = not (network.log.directed or network.log.bipartite)
+    return share_of(len(network.derive(list_links).event), start) + (turns >> two_way)
 
 
 def _gains(network: Network, outward: bool, start: float, turns: np.ndarray) -> Gains:
-    """A turn is one of the links after `start`; in an undirected log, one of its ends."""
-    log, links = network.log, network.derive(find_links)
-    two_way = not (log.directed or log.bipartite)
-    taken = share_of(len(links.event), start) + (turns >> two_way)
+    log, links = network.log, network.derive(list_links)
+    two_way, taken = not (log.directed or log.bipartite), _link_of(network, start, turns)
     ends, turned = (links.source[taken], links.target[taken]), turns & 1 if two_way else outward
     return Gains(links.event[taken], np.where(turned, *ends[::-1]), np.where(turned, *ends))
 
 
-def _kinds_of_gain(network: Network, outward: bool, start: float) -> np.ndarray:
-    """Each turn's kind of link. One whose gainer is too new counts as reciprocal: it is no gain."""
-    log, links = network.log, network.derive(find_links)
+def _gaining_turns(network: Network, outward: bool, start: float) -> np.ndarray:
+    """The turns at which a stranger is chosen, who is not too new."""
+    log, links = network.log, network.derive(list_links)
     late = slice(share_of(len(links.event), start), None)
     gainers = [links.target, links.source]
     if log.directed or log.bipartite:
         gainers = [gainers[outward]]
     settled, before = _settled(network, outward), network.before(links.event[late])
     present = np.column_stack([settled.take(each[late]) < before for each in gainers])
-    return np.where(present, links.kind[late, None], np.int8(RECIPROCAL)).ravel()
+    return np.flatnonzero(present & (links.kind[late, None] != RECIPROCAL))
 
 
 def _settled(network: Network, outward: bool) -> np.ndarray:
@@ -209,7 +242,7 @@ def _degrees(network: Network) -> tuple[np.ndarray, np.ndarray]:
 
 def _growth(network: Network, role: Role) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The events at which sizes grow, and whose: one node each time, and perhaps a second."""
-    edges, links = network.edges, network.derive(find_links)
+    edges, links = network.edges, network.derive(list_links)
     if role != "degree":
         return links.event, links.source if role == "out" else links.target, edges.source[:0]
     return edges.first, edges.target, edges.source[: 0 if network.log.bipartite else None]

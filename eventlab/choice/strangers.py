@@ -22,7 +22,7 @@ GREW, BARRED, NEAR = range(3)
 _MARK, _SIZE, _WATCH = range(3)
 _ALL, _NEAR, _APART = range(3)
 _LEVEL, _COMMON, _COUNT = range(3)
-_SLOTS = 1 << 12
+_SLOTS, _REACHED, _AHEAD, _HIGHEST_FLOOR = 1 << 12, 1 << 12, 32, 1 << 29
 #: One call of the kernel makes about this many entries, or steps of the trail.
 _ROOM = 1 << 18
 
@@ -94,16 +94,17 @@ def list_strangers(
     own, (length, trodden) = np.zeros((count, 2), np.int32), np.zeros((2, count), np.int64)
     inputs: list[Any] = [*network.graph.adjacency, sizes.grower, sizes.second_grower, sizes.level]
     inputs += [grown, known, choices.barred, choices.gainer, kind != "distant", kind != "balance"]
-    inputs += [common, node, held, np.empty(nodes + 1, np.int32), np.zeros(_SLOTS, np.int64)]
+    inputs += [common, node, held, np.empty(_REACHED, np.int32), np.empty(nodes + 1, np.int32)]
+    inputs += [np.zeros(_SLOTS, np.int64)]
     entries, trail = [listed[:0]], [steps[:0]]
     choice = done = floor = 0
     with task("Listing rivals", count) as progress:
         while (first := choice) < count:
             checkpoint()
-            if floor > 1 << 29:
+            if floor > _HIGHEST_FLOOR:
                 node[:, _MARK] = floor = 0
             choice, done, floor, used, trod = _list(
-                choice, done, floor, *inputs, listed, steps, own, length, trodden
+                choice, done, floor, _ROOM, *inputs, listed, steps, own, length, trodden
             )
             entries.append(listed[:used].copy())
             trail.append(steps[:trod].copy())
@@ -132,18 +133,18 @@ def _options(
 
 @kernel
 def _list(
-    choice: int, done: int, floor: int,
+    choice: int, done: int, floor: int, room: int,
     starts: np.ndarray, neighbour: np.ndarray, edge: np.ndarray,
     grower: np.ndarray, second_grower: np.ndarray, level: np.ndarray,
     grown: np.ndarray, known: np.ndarray, barred: np.ndarray, gainer: np.ndarray,
     with_near: bool, with_far: bool, by_common: bool,
-    node: np.ndarray, held: np.ndarray, several: np.ndarray, slots: np.ndarray,
+    node: np.ndarray, held: np.ndarray, reached: np.ndarray, several: np.ndarray, slots: np.ndarray,
     listed: np.ndarray, steps: np.ndarray, own: np.ndarray, length: np.ndarray, trodden: np.ndarray,
 ) -> tuple[int, int, int, int, int]:  # fmt: skip
     # The walks that have come to a node are its mark above `floor`, which then rises past them all.
     used = trod = work = 0 * done  # No constant, for which numba would compile each step again.
-    while choice < len(gainer) and max(used, trod, work >> 4) < _ROOM:
-        stop, begun, first = min(grown[choice], done + _ROOM), trod, used
+    while choice < len(gainer) and max(used, trod, work >> 4) < room:
+        stop, begun, first = min(grown[choice], done + room), trod, used
         for growers in (grower, second_grower):
             trod = _grow(growers[done:stop], level, node, held, steps, trod)
         work, done = work + stop - done, stop
@@ -158,7 +159,7 @@ def _list(
             if by_common or with_near != with_far:
                 walked, twice, trod = _walk(
                     partners, starts, neighbour, edge, known[choice],
-                    floor, level, node, held, several, steps, trod,
+                    reached, floor, level, node, held, several, steps, trod,
                 )  # fmt: skip
                 work += walked
                 if by_common:
@@ -183,7 +184,7 @@ def _grow(
     node: np.ndarray, held: np.ndarray, steps: np.ndarray, trod: int,
 ) -> int:  # fmt: skip
     for each in range(len(growers)):
-        prefetch(node, 3 * np.int64(growers[np.uint64(min(each + 32, len(growers) - 1))]))
+        prefetch(node, 3 * np.int64(growers[np.uint64(min(each + _AHEAD, len(growers) - 1))]))
         other = np.uint32(growers[each])
         size, watch = node[other, _SIZE], node[other, _WATCH]
         node[other, _SIZE] = size + 1
@@ -201,6 +202,7 @@ def _bar(
 ) -> int:  # fmt: skip
     # A barred node starts at two walks, so none comes to it for the first or the second time.
     for each in range(len(excluded)):
+        prefetch(node, 3 * np.int64(excluded[np.uint64(min(each + _AHEAD, len(excluded) - 1))]))
         other = np.uint32(excluded[each])
         fresh, watch = node[other, _MARK] <= floor, node[other, _WATCH]
         node[other, _MARK] = floor + 2
@@ -213,24 +215,36 @@ def _bar(
 @lean_kernel
 def _walk(
     partners: np.ndarray, starts: np.ndarray, neighbour: np.ndarray, edge: np.ndarray, known: int,
-    floor: int, level: np.ndarray,
+    reached: np.ndarray, floor: int, level: np.ndarray,
     node: np.ndarray, held: np.ndarray, several: np.ndarray, steps: np.ndarray, trod: int,
 ) -> tuple[int, int, int]:  # fmt: skip
     # Neighbours are listed in the order of their edges, so those over known edges come first.
-    walked = twice = 0
-    for each in range(len(partners)):
-        soon = starts[partners[min(each + 3, len(partners) - 1)]]
-        prefetch(neighbour, soon)
-        prefetch(edge, soon)
-        begin, end = starts[partners[each]], starts[partners[each] + 1]
-        walked += end - begin
-        for place in range(np.uint64(begin), np.uint64(end)):
-            if edge[place] >= known:
-                break
-            other = np.uint32(neighbour[place])
+    walked = twice = each = place = end = 0
+    while each < len(partners) or place < end:
+        # The walks' ends are gathered first, so that their records can be fetched ahead of need.
+        count = 0
+        while count < len(reached) and (each < len(partners) or place < end):
+            if place == end:
+                soon = starts[np.uint32(partners[min(each + 4, len(partners) - 1)])]
+                prefetch(neighbour, soon)
+                prefetch(edge, soon)
+                place, end = starts[partners[each]], starts[partners[each] + 1]
+                each += 1
+            if edge[np.uint64(place)] < known:
+                reached[np.uint64(count)] = neighbour[np.uint64(place)]
+                place, count = place + 1, count + 1
+            else:
+                place = end
+        walked += count
+        for step in range(min(count, _AHEAD)):
+            prefetch(node, 3 * np.int64(reached[step]))
+        for step in range(count):
+            prefetch(node, 3 * np.int64(reached[np.uint64(min(step + _AHEAD, count - 1))]))
+            other = np.uint32(reached[step])
             arrivals, watch = max(node[other, _MARK] - floor, 0), node[other, _WATCH]
+            height = np.uint32(level[np.uint32(node[other, _SIZE])])
             node[other, _MARK] = floor + arrivals + 1
-            held[np.uint32(level[np.uint32(node[other, _SIZE])]), _NEAR] += arrivals == 0
+            held[height, _NEAR] += arrivals == 0
             steps[np.uint64(trod)], several[np.uint64(twice)] = 4 * watch + NEAR, other
             trod += (arrivals == 0) & (watch > 0)
             twice += arrivals == 1

@@ -18,6 +18,8 @@ from eventlab.runtime.kernels import kernel
 from eventlab.runtime.threads import checkpoint, cut_into_blocks, parallel_map
 
 _POINTS = 9
+#: With more cells than this, the search starts from the top of a thinned likelihood.
+_MANY_CELLS, _THINNING = 30_000, 16
 #: Cells in one thread's job: some tens of milliseconds of work.
 _JOB = 1 << 15
 #: Log β and the three numbers behind log c have normal priors this wide, about 0. They only keep
@@ -43,11 +45,39 @@ class Surface(NamedTuple):
 
 def fit_memory(histories: Histories) -> Estimate:
     """β by maximum likelihood. The error is the larger of the Hessian's and that over nodes."""
-    from scipy.optimize import minimize  # Late: it is slow to import.
-
     nodes = histories.nodes
     centred = histories.log_activity - np.average(histories.log_activity, weights=nodes)
-    surface = likelihood(histories._replace(log_activity=centred))
+    histories, start = histories._replace(log_activity=centred), np.array([math.log(0.5), 0, 0, 1])
+    if len(histories.trials.degree) > _MANY_CELLS:
+        start, *_ = _climb(_thinned(histories), start, 0.1)
+    top, bend, scores = _climb(histories, start, 1e-4)
+    row = np.linalg.pinv(bend)[0]
+    over_nodes = np.sum(nodes * np.einsum("ij,j", scores, row) ** 2)
+    spread = math.sqrt(max(row[0], over_nodes))
+    low, high = np.log(EXPONENT_BOUNDS)
+    value = math.exp(np.clip(top[0], low, high))
+    limit: Any = "at least" if top[0] + spread >= high else None
+    limit = "at most" if top[0] - spread <= low and top[0] < 0 else limit
+    return Estimate(value, value * spread, limit=limit)
+
+
+def _thinned(histories: Histories) -> Histories:
+    """The histories that several nodes share, and one in `_THINNING` of the rest for them all."""
+    (starts, *columns), log_activity, nodes = histories
+    rare = nodes < _THINNING
+    kept = ~rare | (np.arange(len(nodes)) % _THINNING == 0)
+    sizes = np.diff(starts)
+    trials = Trials(np.append(0, sizes[kept].cumsum()), *(x[kept.repeat(sizes)] for x in columns))
+    return Histories(trials, log_activity[kept], np.where(rare, _THINNING * nodes, nodes)[kept])
+
+
+def _climb(
+    histories: Histories, start: np.ndarray, close: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A point within √`close` errors of the top, minus the Hessian there, and the scores."""
+    from scipy.optimize import minimize  # Late: it is slow to import.
+
+    nodes, surface = histories.nodes, likelihood(histories)
 
     def slope(at: np.ndarray) -> np.ndarray:
         return at / _PRIOR_WIDTH**2 - np.einsum("i,ij", nodes, surface(*at).scores)
@@ -57,26 +87,19 @@ def fit_memory(histories: Histories) -> Estimate:
 
     def stop_at_the_top(at: np.ndarray) -> None:
         values, axes = np.linalg.eigh(bend(at))
-        if values[0] > 0 and np.sum((slope(at) @ axes) ** 2 / values) < 1e-4:
-            raise StopIteration  # Within a hundredth of an error.
+        if values[0] > 0 and np.sum((slope(at) @ axes) ** 2 / values) < close:
+            raise StopIteration
 
     top = minimize(
         lambda at: np.sum((at / _PRIOR_WIDTH) ** 2) / 2 - surface(*at).value,
-        [math.log(0.5), 0, 0, 1],
+        start,
         method="trust-exact",
         jac=slope,
         hess=bend,
         callback=stop_at_the_top,
         options={"maxiter": 50},
     ).x
-    row = np.linalg.pinv(bend(top))[0]
-    over_nodes = np.sum(nodes * np.einsum("ij,j", surface(*top).scores, row) ** 2)
-    spread = math.sqrt(max(row[0], over_nodes))
-    low, high = np.log(EXPONENT_BOUNDS)
-    value = math.exp(np.clip(top[0], low, high))
-    limit: Any = "at least" if top[0] + spread >= high else None
-    limit = "at most" if top[0] - spread <= low and top[0] < 0 else limit
-    return Estimate(value, value * spread, limit=limit)
+    return top, bend(top), surface(*top).scores
 
 
 def likelihood(histories: Histories) -> Callable[..., Surface]:

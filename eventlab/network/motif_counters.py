@@ -13,6 +13,7 @@ from eventlab.network.edges import number_edges
 from eventlab.network.graph import Graph
 from eventlab.network.triangles import tally_triangles
 from eventlab.runtime.kernels import kernel, lean_kernel, prefetch
+from eventlab.runtime.memory import aligned_rows
 from eventlab.runtime.progress import SPAN, spans
 from eventlab.runtime.threads import checkpoint
 
@@ -21,6 +22,16 @@ _LOW_BITS, _CARRY_EVERY = 40, 256
 # The columns of a side's timeline: the event; the first event of its window; and how many events
 # before this one, over all timelines, ran from the higher node to the lower.
 _EVENT, _BACK, _DOWNWARD = range(3)
+# The columns of a side: where its timeline begins and ends; the sum of its two nodes; and for its
+# first two events, their `_AGAINST` and `_COUNTED` bits, and from `_PAIR` on their numbers and
+# windows' starts.
+_BEGIN, _END, _SUM, _FLAGS, _PAIR = range(5)
+#: The bits of a triple of events, one from each side. The lowest three are `_AGAINST` for each:
+#: it runs against the way its side is listed. The next three are set where the first side's is
+#: later than the second's, the first's than the third's, and the second's than the third's.
+_AGAINST, _COUNTED, _APART = 1, 64, 128
+#: A 1 in every byte, and in the bytes of the triples that take each side's second event.
+_BYTES, _A, _B, _C = 0x0101010101010101, 0x0101010100000000, 0x0101000001010000, 0x0100010001000100
 
 
 class Slices(NamedTuple):
@@ -55,31 +66,36 @@ def count_stars(slices: Slices) -> tuple[list[int], np.ndarray]:
 
 
 def count_triangles(slices: Slices) -> list[int]:
-    """The counts of xy ox oy, ox xy oy and ox oy xy."""
+    """The counts of xy ox oy, ox xy oy and ox oy xy. Then, for the triangles with at most two
+    events a side, which are left out of those: the counts of ox, xy and oy by their six bits."""
     edges = number_edges(slices.source, slices.target)
     upwards = Graph(slices.nodes, edges.source, edges.target, edges.weight).upwards
-    starts, _, event = list_neighbours(
-        edges.of_event, edges.of_event, edges.weight, both_ways=False
-    )
-    timelines = np.zeros((len(event) + 1, 3), np.int32)
-    for start, stop in spans(len(event), "Counting motifs"):
-        _describe(event, start, stop, slices.source, slices.target, slices.back, timelines)
-    # For each edge: where its timeline begins and ends, and the sum of its two nodes.
-    sides = np.column_stack([starts[:-1], starts[1:], edges.source + edges.target])
-    longest = 2 * int(edges.weight.max())
+    # Sides are kept by their places in `upwards`, where those of a triangle lie close.
+    place = np.empty_like(upwards.edge)
+    place[upwards.edge] = np.arange(len(place), dtype=np.int32)
+    place, weight = place.take(edges.of_event), edges.weight.take(upwards.edge)
+    starts, _, event = list_neighbours(place, place, weight, both_ways=False)
+    timelines, sides = np.zeros((len(event) + 1, 3), np.int32), aligned_rows(len(weight), 8, "i4")
+    for start, stop in spans(len(weight), "Counting motifs"):
+        _describe(starts, event, upwards.neighbour, start, stop, *slices[1:], timelines, sides)
+    longest = 2 * int(weight.max())
+    del edges, place, weight, starts, event
 
-    def add(triangles: np.ndarray, counts: np.ndarray) -> None:
-        triangles, done = upwards.edge[triangles], 0
+    def add(triangles: np.ndarray, tally: tuple[np.ndarray, np.ndarray]) -> None:
+        triangles, done = triangles[: _take_light(triangles, sides, tally[1])], 0
         merged, sums = np.empty((longest, 7), np.int32), np.empty((4, 5), np.int64)
         while done < len(triangles):
             checkpoint()
             done = _triangles(
-                triangles, done, sides, timelines, slices.counted_from, merged, sums, counts
+                triangles, done, sides, timelines, slices.counted_from, merged, sums, tally[0]
             )
-            _carry(counts)
+            _carry(tally[0])
 
-    tallies = tally_triangles(upwards, lambda: np.zeros((2, 24), np.int64), add)
-    return [sum(each) for each in zip(*map(_whole, tallies), strict=True)]
+    tallies = tally_triangles(
+        upwards, lambda: (np.zeros((2, 24), np.int64), np.zeros(2 * _APART, np.int64)), add
+    )
+    counts = (_whole(heavy) + light[_COUNTED:_APART].tolist() for heavy, light in tallies)
+    return [sum(each) for each in zip(*counts, strict=True)]
 
 
 def _whole(counts: np.ndarray) -> list[int]:
@@ -170,22 +186,71 @@ def _stars(
 
 @kernel
 def _describe(
-    event: np.ndarray,
-    start: int,
-    stop: int,
-    source: np.ndarray,
-    target: np.ndarray,
-    back: np.ndarray,
-    timelines: np.ndarray,
-) -> None:
-    for place in range(start, stop):
-        for column in (source, target, back):
-            prefetch(column, event[min(place + 24, stop - 1)])
-        each = np.uint32(event[place])
-        timelines[place, _EVENT], timelines[place, _BACK] = each, back[each]
-        timelines[place + 1, _DOWNWARD] = timelines[place, _DOWNWARD] + (
-            source[each] > target[each]
-        )
+    starts: np.ndarray, event: np.ndarray, listed_end: np.ndarray, start: int, stop: int,
+    source: np.ndarray, target: np.ndarray, back: np.ndarray, counted_from: np.ndarray,
+    timelines: np.ndarray, sides: np.ndarray,
+) -> None:  # fmt: skip
+    for side in range(start, stop):
+        begin, end = starts[side], starts[side + 1]
+        # A second event that is missing shares a window with none.
+        sides[side, _BEGIN], sides[side, _END], sides[side, _PAIR + 3] = begin, end, 2**31 - 1
+        for place in range(begin, end):
+            soon = event[min(place + 16, len(event) - 1)]
+            for column in (source, target, back, counted_from):
+                prefetch(column, soon)
+            each, rank = np.uint32(event[place]), place - begin
+            timelines[place, _EVENT], timelines[place, _BACK] = each, back[each]
+            downward = source[each] > target[each]
+            timelines[place + 1, _DOWNWARD] = timelines[place, _DOWNWARD] + downward
+            if rank < 2:
+                flags = (source[each] == listed_end[side]) + _COUNTED * (each >= counted_from[each])
+                sides[side, _FLAGS] |= flags << 8 * rank
+                sides[side, _SUM] = source[each] + target[each]
+                sides[side, _PAIR + 2 * rank], sides[side, _PAIR + 2 * rank + 1] = each, back[each]
+
+
+@lean_kernel
+def _take_light(triangles: np.ndarray, sides: np.ndarray, counts: np.ndarray) -> int:
+    # Most triangles have at most two events a side, and all in a group of any size do. Their eight
+    # triples are tried without a branch. The others are moved to the front, and counted.
+    left = 0
+    for each in range(len(triangles)):
+        for side in range(3):
+            prefetch(sides, 8 * np.int64(triangles[min(each + 12, len(triangles) - 1), side]))
+        a, b = np.uint32(triangles[each, 0]), np.uint32(triangles[each, 1])
+        c = np.uint32(triangles[each, 2])
+        most = max(sides[a, _END] - sides[a, _BEGIN], sides[b, _END] - sides[b, _BEGIN])
+        if max(most, sides[c, _END] - sides[c, _BEGIN]) > 2:
+            triangles[left, 0], triangles[left, 1], triangles[left, 2] = a, b, c
+            left += 1
+            continue
+        # Byte 4i + 2j + k holds the bits of the triple of a's i-th, b's j-th and c's k-th events.
+        bits = _spread(sides[a, _FLAGS], _A, 0) | _spread(sides[b, _FLAGS], _B, 1)
+        bits |= _spread(sides[c, _FLAGS], _C, 2)
+        bits |= _compare(sides, a, b, _A, _B, 8) | _compare(sides, a, c, _A, _C, 16)
+        bits |= _compare(sides, b, c, _B, _C, 32)
+        for triple in range(8):
+            counts[np.uint8(bits >> 8 * triple)] += 1
+    return left
+
+
+@lean_kernel
+def _spread(flags: int, second: int, side: int) -> int:
+    flags = (flags & 257 * _COUNTED) | (flags & 257 * _AGAINST) << side
+    return (flags & 255) * (_BYTES ^ second) | (flags >> 8) * second
+
+
+@lean_kernel
+def _compare(sides: np.ndarray, a: int, b: int, a_second: int, b_second: int, later: int) -> int:
+    # Three events lie within a window if each two of them do.
+    bits = 0
+    for i in range(2):
+        for j in range(2):
+            one, other = sides[a, _PAIR + 2 * i], sides[b, _PAIR + 2 * j]
+            apart = (sides[a, _PAIR + 2 * i + 1] > other) | (sides[b, _PAIR + 2 * j + 1] > one)
+            chosen = (a_second if i else _BYTES ^ a_second) & (b_second if j else _BYTES ^ b_second)
+            bits |= chosen * (later * (one > other) + _APART * apart)
+    return bits
 
 
 @lean_kernel
@@ -217,20 +282,25 @@ def _triangles(
         if steps > 4 * SPAN:
             return each
         for side in range(3):
-            prefetch(sides, 3 * np.int64(triangles[min(each + 8, len(triangles) - 1), side]))
-            soon = sides[triangles[min(each + 4, len(triangles) - 1), side], 0]
+            prefetch(sides, 8 * np.int64(triangles[min(each + 8, len(triangles) - 1), side]))
+            soon = sides[triangles[min(each + 4, len(triangles) - 1), side], _BEGIN]
             prefetch(timelines, 3 * soon)
         one, two, heavy = triangles[each, 0], triangles[each, 1], triangles[each, 2]
-        if sides[one, 1] - sides[one, 0] > sides[heavy, 1] - sides[heavy, 0]:
+        if sides[one, _END] - sides[one, _BEGIN] > sides[heavy, _END] - sides[heavy, _BEGIN]:
             one, heavy = heavy, one
-        if sides[two, 1] - sides[two, 0] > sides[heavy, 1] - sides[heavy, 0]:
+        if sides[two, _END] - sides[two, _BEGIN] > sides[heavy, _END] - sides[heavy, _BEGIN]:
             two, heavy = heavy, two
-        if sides[one, 2] > sides[two, 2]:
+        if sides[one, _SUM] > sides[two, _SUM]:
             one, two = two, one
         # The light sides meet at the corner. The first leads to the heavy side's lower node.
-        corner = (sides[one, 2] + sides[two, 2] - sides[heavy, 2]) >> 1
-        place, other, side, found, latest = sides[one, 0], sides[two, 0], 0, 0, -1
-        end, other_end, low, high = sides[one, 1], sides[two, 1], sides[heavy, 0], sides[heavy, 1]
+        corner = (sides[one, _SUM] + sides[two, _SUM] - sides[heavy, _SUM]) >> 1
+        place, other, side, found, latest = sides[one, _BEGIN], sides[two, _BEGIN], 0, 0, -1
+        end, other_end, low, high = (
+            sides[one, _END],
+            sides[two, _END],
+            sides[heavy, _BEGIN],
+            sides[heavy, _END],
+        )
         steps += end - place + other_end - other
         latest_other, counted = -1, -1
         while place < end or other < other_end:
@@ -245,7 +315,7 @@ def _triangles(
                 if not found:
                     counted = counted_from[latest]
                 downward = timelines[place + 1, _DOWNWARD] - timelines[place, _DOWNWARD]
-                inward = downward ^ (2 * corner > sides[two if side else one, 2])
+                inward = downward ^ (2 * corner > sides[two if side else one, _SUM])
                 at = _first_from(timelines, low, high, _EVENT, latest)
                 merged[found, 0], merged[found, 1] = latest, back
                 merged[found, 2], merged[found, 3] = 2 * side + inward, at

@@ -5,19 +5,21 @@ with nodes of their own, they make a sparse graph with few triangles, however de
 A motif is counted in the slice of its last event.
 """
 
+import math
 from functools import cache
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
+from eventlab.errors import Unsupported
 from eventlab.network.motif_counters import Slices, count_stars, count_triangles
 from eventlab.network.temporal import Network
 from eventlab.network.ticks import ticks_of
 from eventlab.runtime.kernels import kernel, prefetch
-from eventlab.runtime.memory import event_array, require_memory
+from eventlab.runtime.memory import available_bytes, event_array, format_bytes
 from eventlab.runtime.progress import spans, task
-from eventlab.runtime.threads import parallel_map
+from eventlab.runtime.threads import parallel_map, thread_count
 
 #: The 36 patterns, row by row as the paper's grid has them.
 PATTERNS = tuple(
@@ -50,11 +52,13 @@ def count_motifs(network: Network, window: float, *, triangles: bool = True) -> 
     cuts = np.empty(len(back) // _LEAST + 2, np.int64)
     cuts = cuts[: _cut(back, _WINDOWS, _LEAST, cuts)]
     sizes = cuts[1:] - back[cuts[:-1]]
-    require_memory(
-        _BYTES_PER_EVENT * int(sizes.max()),
-        f"Counting motifs among {sizes.max():,} events at once",
-        "Shorten motifs.window, or use --skip motifs.",
-    )
+    needed, room = _BYTES_PER_EVENT * int(sizes.max()), math.inf
+    if needed > 1e7 and needed > (room := available_bytes()):
+        raise Unsupported(
+            f"needs about {format_bytes(needed)} of memory for {sizes.max():,} events at once, and "
+            f"{format_bytes(room)} is free; shorten motifs.window"
+        )
+    at_once = 64 if room > needed * thread_count() else int(room // needed)
     firsts = np.unique((sizes.cumsum() - sizes) // _BATCH, return_index=True)[1]
     batches = list(zip(firsts, [*firsts[1:], len(sizes)], strict=True))
     counts, at_node = dict.fromkeys(PATTERNS, 0), np.zeros(network.nodes)
@@ -69,13 +73,13 @@ def count_motifs(network: Network, window: float, *, triangles: bool = True) -> 
         nodes = _lay_out(*ends, back, cuts[first : stop + 1], copy_of, original, *events)
         slices = Slices(nodes, *events)
         found, at_copy = count_stars(slices)
-        found += count_triangles(slices) if triangles else [0] * 24
+        found += count_triangles(slices) if triangles else [0] * (len(_COUNTERS) - len(found))
         progress.advance()
         return found, original[:nodes], at_copy
 
     with task("Counting motifs", len(batches)) as progress:
-        for start in range(0, len(batches), 64):
-            for found, nodes, at_copy in parallel_map(count, batches[start : start + 64]):
+        for start in range(0, len(batches), at_once):
+            for found, nodes, at_copy in parallel_map(count, batches[start : start + at_once]):
                 np.add.at(at_node, nodes, at_copy)
                 for pattern, amount in zip(_COUNTERS, found, strict=True):
                     if pattern:
@@ -117,7 +121,7 @@ def _counters() -> list[str | None]:
     """The pattern of each count that `count_stars` and then `count_triangles` give."""
     stars = ["ox ox ox", "ox ox oy", "ox oy ox", "oy ox ox"]
     triangles = ["xy ox oy", "ox xy oy", "ox oy xy"]
-    return [
+    patterns = [
         # Both nodes see a motif of two. It counts at the one that sends its first event.
         None
         if shape == stars[0] and steps[0] < 0
@@ -125,6 +129,12 @@ def _counters() -> list[str | None]:
         for shape in stars + triangles
         for steps in product((1, -1), repeat=3)
     ]
+    for *later, c, b, a in product((0, 1), repeat=6):
+        # Each event's rank is the number of those before it. Bits that form a circle never occur.
+        ranks = later[2] + later[1], 1 - later[2] + later[0], 2 - later[1] - later[0]
+        events = (side[:: 1 - 2 * back] for side, back in (("ox", a), ("xy", b), ("oy", c)))
+        patterns.append(pattern_of(*(each for _, each in sorted(zip(ranks, events, strict=True)))))
+    return patterns
 
 
 _COUNTERS = _counters()

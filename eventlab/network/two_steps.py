@@ -61,6 +61,46 @@ def count_common_neighbours(
     return edges
 
 
+def were_two_steps_apart(
+    graph: Graph, one: np.ndarray, other: np.ndarray, known: np.ndarray
+) -> np.ndarray:
+    """Whether each pair of nodes had a common neighbour over the graph's first `known` edges.
+
+    For a sample of pairs, this is quicker than a census.
+    """
+    turned = graph.degree[one] < graph.degree[other]
+    larger, smaller = np.where(turned, other, one), np.where(turned, one, other)
+    order = np.argsort(larger)
+    pairs = larger[order], smaller[order], known[order]
+    marks, found = np.full((graph.nodes, 2), -1, np.int32), np.empty(len(one), bool)
+    for start, stop in spans(len(one), "Looking for common neighbours", 1 << 14):
+        _meet(*graph.adjacency, *pairs, order, start, stop, marks, found)
+    return found
+
+
+@kernel
+def _meet(
+    starts: np.ndarray, neighbour: np.ndarray, edge: np.ndarray,
+    larger: np.ndarray, smaller: np.ndarray, known: np.ndarray, order: np.ndarray,
+    start: int, stop: int, marks: np.ndarray, found: np.ndarray,
+) -> None:  # fmt: skip
+    # The larger end marks its neighbours with itself and their edges, once for all its pairs.
+    for pair in range(start, stop):
+        node, met = larger[pair], False
+        prefetch(starts, smaller[min(pair + 8, stop - 1)])
+        prefetch(neighbour, starts[smaller[min(pair + 4, stop - 1)]])
+        if not pair or node != larger[pair - 1]:
+            for place in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
+                middle = np.uint32(neighbour[place])
+                marks[middle, 0], marks[middle, 1] = node, edge[place]
+        for place in range(np.uint64(starts[smaller[pair]]), np.uint64(starts[smaller[pair] + 1])):
+            middle = np.uint32(neighbour[place])
+            if marks[middle, 0] == node and max(marks[middle, 1], edge[place]) < known[pair]:
+                met = True
+                break
+        found[order[pair]] = met
+
+
 @kernel
 def _add_degrees(source: np.ndarray, target: np.ndarray, sums: np.ndarray) -> None:
     for edge in range(len(source)):

@@ -20,9 +20,9 @@ from eventlab.estimators.preference import (
     preference_estimate,
     window_starts,
 )
-from eventlab.network import Graph, Network
+from eventlab.network import Network
 from eventlab.network.links import BALANCE, find_links
-from eventlab.network.two_steps import count_common_neighbours, count_second_neighbours, walks_from
+from eventlab.network.two_steps import count_common_neighbours, count_second_neighbours, final_walks
 from eventlab.observables import observable
 from eventlab.observables._chance import beyond_chance
 from eventlab.observables._link_logits import EFFORT, choices_in_replicas, sample_notes
@@ -170,28 +170,33 @@ def _measure_kernel(
 def count_window(network: Network, start: int, stop: int, max_paths: int) -> tuple[Window, bool]:
     """C(n) and A(n) for the edges from `start` up to `stop`, and whether C is exact."""
     graph = network.graph
-    past = graph.with_edges(slice(start))
-    degree = past.degree
+    degree = graph.with_edges(slice(start)).degree
     later_degree = degree + graph.with_edges(slice(start, stop)).degree
     linked = count_common_neighbours(graph.adjacency, degree, later_degree)
     exact = bool(np.sum(degree * (degree - 1.0)) / 2 <= max_paths)
     if exact:
         nodes, weights = np.flatnonzero(degree), np.ones(np.count_nonzero(degree))
     else:
-        nodes, weights = _sample(past, 2 * max_paths, network.rng("common_neighbours", start))
+        # Both steps of a walk were about that much rarer then.
+        walks = (network.derive(final_walks) - graph.degree) * (start / graph.edges) ** 2
+        nodes, weights = _sample(
+            degree, walks, max_paths // 4, network.rng("common_neighbours", start)
+        )
     _, pairs = count_second_neighbours(graph.adjacency, degree, nodes, weights)
     # Each pair is reached from both ends. One that links existed, even if the sample missed it.
     unlinked = np.maximum(np.pad(pairs / 2, (0, len(linked) - len(pairs))), linked)
     return Window.from_histograms(unlinked, linked), exact
 
 
-def _sample(graph: Graph, walks: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _sample(
+    degree_of: np.ndarray, walks_of: np.ndarray, walks: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
     """Nodes with about that many walks among them, and the inverse of each one's chance.
 
     The chance grows with degree, since only hubs can have many common neighbours: those pairs
     are rare, and weigh most in the likelihood.
     """
-    cost = np.bincount(graph.degree, weights=walks_from(graph) - graph.degree)
+    cost = np.bincount(degree_of, weights=walks_of)
     degree = np.arange(len(cost))
     # If all nodes from degree d on are taken, and lower ones with chance k/d, the sample costs:
     capped = np.cumsum(cost * degree)[1:] / degree[1:] + (cost.sum() - np.cumsum(cost))[1:]
@@ -199,9 +204,9 @@ def _sample(graph: Graph, walks: int, rng: np.random.Generator) -> tuple[np.ndar
         rate = 1 / degree[1:][capped <= walks][0]
     else:
         rate = walks / np.sum(cost * degree)
-    chance = np.minimum(1, rate * graph.degree)
+    chance = np.minimum(1, rate * degree_of)
     # Evenly spaced draws along the degrees vary less than independent ones.
-    order = np.argsort(graph.degree, kind="stable")
+    order = np.argsort(np.minimum(degree_of, 65_535).astype(np.uint16), kind="stable")
     steps = np.floor(np.cumsum(chance[order]) + rng.random())
     nodes = np.sort(order[np.diff(steps, prepend=0) > 0])
     return nodes, 1 / chance[nodes]

@@ -16,7 +16,7 @@ from eventlab.network.motifs import count_motifs, is_triangle, window_starts, wi
 from eventlab.network.ticks import ticks_of
 from eventlab.nulls.models import Shuffled
 from eventlab.observables import against_null, observable
-from eventlab.observables._clock import clock_notes, part_notes, tested_part
+from eventlab.observables._clock import clock_notes, part_for_window
 from eventlab.parameters import Parameter
 from eventlab.results import Claim
 from eventlab.results.measurement import Estimate, Figure, Measurement, Series
@@ -65,7 +65,8 @@ def motifs(network: Network, *, window: Annotated[str, _WINDOW] = "auto") -> Mea
     if network.tests_claims:
         claim = _by_bound(network, ticks, total - triangles)
         if not claim.holds:
-            claim, notes = _by_shuffling(network, ticks), notes + part_notes(network)
+            part, remarks = part_for_window(network, ticks)
+            claim, notes = _by_shuffling(part, ticks), notes + remarks
     headline = f"{counted(total, 'motif')} of three events within {words}"
     if claim.holds and claim.observed and claim.expected:
         times = number(claim.observed / claim.expected)
@@ -137,7 +138,7 @@ def _by_shuffling(network: Network, window: float) -> Claim:
     def stars(each: Network) -> float:
         return float(sum(count_motifs(each, window, triangles=False).counts.values()))
 
-    return against_null(tested_part(network), "times", stars)
+    return against_null(network, "times", stars)
 
 
 def _figure(window: str, directed: bool) -> Figure:

@@ -1,8 +1,6 @@
 """How the chance of a new partner falls with degree (Ubaldi et al. 2021, Figs. 1d-f and 5a)."""
 
 import math
-from collections import Counter
-from itertools import pairwise
 from typing import Annotated
 
 import numpy as np
@@ -195,15 +193,19 @@ def _merge_alike(
 ) -> Histories:
     """Most nodes have one of a few short histories."""
     starts = np.flatnonzero(np.diff(owner, prepend=-1, append=-1))
-    rows = np.column_stack([activity[owner], degree, new, old])
-    raw, width = rows.tobytes(), rows.itemsize * rows.shape[1]
-    alike = Counter(raw[begin:end] for begin, end in pairwise((starts * width).tolist()))
-    # In sorted order, the sums do not depend on how nodes are numbered.
-    kept = sorted(alike)
-    starts = np.cumsum([0, *(len(each) // width for each in kept)])
-    activity, *columns = np.frombuffer(b"".join(kept)).reshape(-1, 4).T.copy()
-    nodes = np.array([alike[each] for each in kept], float)
-    return Histories(Trials(starts, *columns), np.log(activity[starts[:-1]]), nodes)
+    # Histories are known by a hash, in whose order no sum depends on how nodes are numbered.
+    mixed = np.zeros(len(owner), np.uint64)
+    for column in (activity[owner], degree, new, old):
+        mixed ^= column.astype(float).view(np.uint64)
+        for _ in range(2):
+            mixed = (mixed ^ mixed >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
+    hashes = np.add.reduceat(mixed ^ mixed >> np.uint64(32), starts[:-1]) if len(owner) else mixed
+    _, kept, nodes = np.unique(hashes, return_index=True, return_counts=True)
+    sizes = np.diff(starts)[kept]
+    merged = np.append(0, sizes.cumsum())
+    cells = np.repeat(starts[kept] - merged[:-1], sizes) + np.arange(merged[-1])
+    trials = Trials(merged, *(each[cells].astype(float) for each in (degree, new, old)))
+    return Histories(trials, np.log(activity[owner[starts[kept]]]), nodes.astype(float))
 
 
 def count_trials(

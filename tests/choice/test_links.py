@@ -5,7 +5,7 @@ import pytest
 from helpers import log_of, random_log, shared
 
 import eventlab
-from eventlab.choice import links
+from eventlab.choice import links, strangers
 from eventlab.choice.links import attachment_exponent, common_neighbour_exponent
 from eventlab.choice.logit import fit_logit
 from eventlab.choice.options import Options
@@ -124,12 +124,40 @@ def test_a_planted_exponent_comes_back_and_common_neighbours_are_nil(exponent, d
     assert abs(found.value) < 3 * found.error
 
 
-def test_a_sample_of_the_choices_estimates_the_same(monkeypatch):
-    monkeypatch.setattr(links, "_ENTRIES", 50_000)
-    found = attachment_exponent(grown(1, True), "degree", "all")
+def test_a_sample_of_the_choices_estimates_the_same():
+    found = attachment_exponent(grown(1, True), "degree", "all", effort=0.03)
     assert found.sampled
     assert 500 <= found.choices < 1500
     assert abs(found.value - 1) < 3 * found.error
+
+
+def test_pooled_sizes_and_a_replicas_sample_of_kinds_change_little(monkeypatch):
+    network = grown(1, True)
+    exact = attachment_exponent(network, "degree", "distant")
+    monkeypatch.setattr(links, "_FINE", links._COARSE)
+    pooled = attachment_exponent(network, "degree", "distant")
+    assert pooled.value != exact.value
+    assert pooled[:2] == pytest.approx(exact[:2], abs=0.002)
+
+    monkeypatch.setattr(links, "_CLASSED", 3000)
+    replica = Network(network.log, tests_claims=False)
+    found = attachment_exponent(replica, "degree", "distant")
+    assert found.sampled
+    assert abs(found.value - exact.value) < found.error
+    # Balance links are rare, so all links are classed, and still without a census.
+    rare = [attachment_exponent(each, "degree", "balance") for each in (replica, network)]
+    assert rare[0] == rare[1]
+    assert "census" not in vars(replica.graph)
+
+
+def test_listing_in_small_pieces_changes_nothing(monkeypatch):
+    network = Network(random_log(3, 500, 90, directed=False, skew=0.7))
+    whole = attachment_exponent(network, "degree", "distant"), common_neighbour_exponent(network)
+    monkeypatch.setattr(strangers, "_ROOM", 7)
+    monkeypatch.setattr(strangers, "_REACHED", 5)
+    monkeypatch.setattr(strangers, "_HIGHEST_FLOOR", 50)
+    parts = attachment_exponent(network, "degree", "distant"), common_neighbour_exponent(network)
+    assert parts == whole
 
 
 def test_common_neighbours_match_the_reference():

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 
 from eventlab import Network, measure
 from eventlab.network.links import KINDS, find_links
-from eventlab.network.two_steps import count_second_neighbours
+from eventlab.network.two_steps import count_second_neighbours, were_two_steps_apart
 from eventlab.observables.common_neighbours import count_window
 
 
@@ -63,6 +63,18 @@ def test_second_neighbours(log):
     reach, _ = count_second_neighbours(graph.adjacency, graph.degree, nodes, np.ones(log.nodes))
     expected = [set().union(*map(near.get, near[i])) - near[i] - {i} for i in nodes]
     assert reach.tolist() == list(map(len, expected))
+
+
+@given(logs())
+def test_two_steps_apart_without_a_census(log):
+    network = Network(log)
+    graph, known = (
+        network.graph,
+        np.searchsorted(network.edges.first, network.before(network.edges.first)),
+    )
+    found = were_two_steps_apart(graph, graph.source, graph.target, known)
+    events = twins.replay(log)
+    assert found.tolist() == [events[each].closed for each in network.edges.first]
 
 
 def test_a_sample_of_pairs_comes_close_and_says_so():

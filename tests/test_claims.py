@@ -18,7 +18,7 @@ from scipy import stats
 import eventlab
 from eventlab import SIGNATURE, Estimate, Figure, Measurement, Network, Series, observable
 from eventlab.measuring.ties import ties_matter
-from eventlab.observables import _chance, _dealing, _replicas, against_null, bursts
+from eventlab.observables import _chance, _dealing, _parts, _replicas, against_null
 from eventlab.runtime import progress
 
 
@@ -207,12 +207,12 @@ def test_a_planted_mechanism_is_found_and_few_others_are(name):
     assert not unplanted
 
 
-@pytest.mark.parametrize("name", ["unequal activity", "random papers"])
+@pytest.mark.parametrize("name", ["uniform pairs", "random papers"])
 def test_a_long_log_is_judged_by_one_replica_and_a_sample_of_nodes(monkeypatch, name):
     monkeypatch.setattr(_chance, "_LONG_LOG", 0)
     monkeypatch.setattr(_chance, "_VERY_LONG_LOG", 0)
-    monkeypatch.setattr(bursts, "_MOST_TESTED", 0)
-    monkeypatch.setattr(bursts, "_SAMPLED", 2000)
+    monkeypatch.setattr(_parts, "MOST_TIMED", 0)
+    monkeypatch.setattr(_parts, "_SAMPLED", 2000)
     log = planted_logs.draw(name, 3000, 0)
     result = eventlab.measure(log, "strengthening,bursts,attachment,common_neighbours")
     assert not any(each.holds for each in result.claims.values())
@@ -221,7 +221,31 @@ def test_a_long_log_is_judged_by_one_replica_and_a_sample_of_nodes(monkeypatch, 
     group = None if log.group is None else np.cumsum(np.diff(log.group[again], prepend=-1) != 0)
     twice = log.with_events(log.source[again], log.target[again], group=group)
     memory = eventlab.measure(twice, "strengthening").claims[MEMORY]
-    assert (memory.holds, memory.replicas) == (True, 1)
+    assert memory.holds
+    assert memory.replicas == 1 or group is not None
+
+
+def test_a_very_long_log_is_tested_on_its_beginning_and_says_so(monkeypatch):
+    monkeypatch.setattr(_chance, "_LONG_LOG", 0)
+    monkeypatch.setattr(_parts, "MOST_SHUFFLED", 2000)
+    log = planted_graphs.repeats(np.random.default_rng(0), 4000)
+    long, short = (eventlab.measure(x, [sparing, "strengthening"]) for x in (log, log.head(2000)))
+    reason = "tested on the first 2,000 events"
+    assert long.claims == {key: replace(x, reason=reason) for key, x in short.claims.items()}
+    assert "repeat an edge in the first 2,000 events" in long["strengthening"].findings[1]
+
+
+def test_a_window_longer_than_the_first_events_still_finds_clustered_motifs(monkeypatch):
+    monkeypatch.setattr(_parts, "MOST_TIMED", 500)
+    # Ten crowds take turns, so each window of 600 events holds few of them.
+    rng, crowd = np.random.default_rng(0), np.arange(4000) // 400
+    source = rng.integers(20, size=4000)
+    pairs = (
+        np.column_stack([source, (source + rng.integers(1, 20, 4000)) % 20]) + 20 * crowd[:, None]
+    )
+    result = eventlab.measure(log_of(pairs), "motifs", settings={"motifs.window": 600})
+    assert result.claims["motifs.clustered"].holds
+    assert "a sample of" in result["motifs"].notes[-1]
 
 
 def test_uniform_pairs_get_no_headline_that_asserts():

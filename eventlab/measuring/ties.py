@@ -12,6 +12,7 @@ from eventlab.measuring.plan import Plan, run_observables
 from eventlab.network import Network
 from eventlab.observables import Observable
 from eventlab.results import SIGNATURE, Claim, Estimate, Measurement
+from eventlab.runtime.memory import available_bytes, format_bytes
 from eventlab.runtime.progress import spans
 from eventlab.text import number
 
@@ -19,6 +20,7 @@ from eventlab.text import number
 _MANY, _SHARE = 10, 1 / 1000
 #: Other orders are tried up to this number, and to about this many events in all; one at least.
 _ORDERS, _MOST_EVENTS = 5, 1_000_000
+_BYTES_PER_EVENT = 64
 
 
 def ties_matter(log: EventLog) -> bool:
@@ -47,15 +49,20 @@ def allow_for_ties(plan: Plan, network: Network, measured: dict[str, Measurement
         return
     from eventlab import nulls
 
+    if (needed := _BYTES_PER_EVENT * network.events) > 1e8 and needed > available_bytes():
+        for observable, _ in plan:
+            _leave_open(observable, measured[observable.name], needed)
+        return
     asserting = {name for name in measured if any(c.holds for c in measured[name].claims.values())}
     others: defaultdict[str, list[Measurement]] = defaultdict(list)
     orders = min(_ORDERS, max(_MOST_EVENTS // network.events, 1))
     for order, _ in spans(orders, "Trying other orders of ties", 1):
         log = nulls.find("ties").replica(network, order)
         # Only a claim that holds needs testing again.
+        reordered = Network(log, network.seed, keeps_estimates=True)
         for tests in (True, False):
             steps = [step for step in plan if (step[0].name in asserting) == tests]
-            reordered = Network(log, network.seed, tests, keeps_estimates=True)
+            reordered.tests_claims = tests
             for name, each in run_observables(steps, reordered).items():
                 others[name].append(Measurement(each.estimates, claims=each.claims))
     for observable, _ in plan:
@@ -100,6 +107,16 @@ def _widen_errors(
         measurement.notes.append(
             f"The error of {', '.join(doubled)} is mostly from the order of rows that tie in time."
         )
+
+
+def _leave_open(observable: Observable, measurement: Measurement, needed: int) -> None:
+    reason = f"another order of the rows that tie in time needs {format_bytes(needed)} of memory"
+    measurement.notes.append(f"The errors leave out the order of ties, since {reason}.")
+    for name, claim in measurement.claims.items():
+        if claim.holds:
+            measurement.claims[name] = Claim.undecided(claim.against, reason)
+            asserts = observable.claims.get(name, f"the claim “{name}” holds")
+            measurement.findings = [f"whether {asserts} may depend on the order of tied rows"]
 
 
 def _withdraw_claims(

@@ -213,7 +213,7 @@ def _describe(
 def _take_light(triangles: np.ndarray, sides: np.ndarray, counts: np.ndarray) -> int:
     # Most triangles have at most two events a side, and all in a group of any size do. Their eight
     # triples are tried without a branch. The others are moved to the front, and counted.
-    left = 0
+    left = last = run = 0
     for each in range(len(triangles)):
         for side in range(3):
             prefetch(sides, 8 * np.int64(triangles[min(each + 12, len(triangles) - 1), side]))
@@ -229,9 +229,19 @@ def _take_light(triangles: np.ndarray, sides: np.ndarray, counts: np.ndarray) ->
         bits |= _spread(sides[c, _FLAGS], _C, 2)
         bits |= _compare(sides, a, b, _A, _B, 8) | _compare(sides, a, c, _A, _C, 16)
         bits |= _compare(sides, b, c, _B, _C, 32)
-        for triple in range(8):
-            counts[np.uint8(bits >> 8 * triple)] += 1
+        # Those of a group are mostly like the one before.
+        if bits != last:
+            _add_triples(last, run, counts)
+            last, run = bits, 0
+        run += 1
+    _add_triples(last, run, counts)
     return left
+
+
+@lean_kernel
+def _add_triples(bits: int, times: int, counts: np.ndarray) -> None:
+    for triple in range(8):
+        counts[np.uint8(bits >> 8 * triple)] += times
 
 
 @lean_kernel

@@ -6,6 +6,7 @@ import numpy as np
 
 from eventlab.network.temporal import Network
 from eventlab.runtime.kernels import kernel, prefetch
+from eventlab.runtime.memory import event_array
 from eventlab.runtime.progress import spans
 
 
@@ -35,6 +36,11 @@ class OwnTime(NamedTuple):
         low, high = self._degree_at(nodes, begin), self._degree_at(nodes, end)
         return low + (high - low) * (ticks - begin) / (end - begin)
 
+    def groups(self) -> np.ndarray:
+        """Each node's number of groups, in a log that has them."""
+        assert self.rests is not None
+        return np.diff(np.searchsorted(self.rests, self.origin), append=len(self.rests) - 1)
+
     def _degree_at(self, nodes: np.ndarray, ticks: np.ndarray) -> np.ndarray:
         degree = np.empty(len(nodes), np.int64)
         _count_gains(self.starts, self.gains, nodes, ticks, degree)
@@ -58,7 +64,7 @@ def own_time(network: Network) -> OwnTime:
 
 
 def _rests(network: Network, origin: np.ndarray) -> np.ndarray:
-    log, resting = network.log, np.zeros(2 * network.events + 1, bool)
+    log, resting = network.log, event_array(2 * network.events + 1, bool)
     state = np.column_stack([origin, np.full(len(origin), -1)])
     for start, stop in spans(network.events, "Following each node's groups"):
         events = slice(start, stop)

@@ -11,7 +11,8 @@ from typing import Literal
 
 from eventlab.errors import Unsupported
 from eventlab.network import Network
-from eventlab.observables._claims import against_null
+from eventlab.observables import _parts
+from eventlab.observables._claims import against_null, in_part, of_part
 from eventlab.results import Claim, Estimate
 from eventlab.text import number
 
@@ -55,18 +56,23 @@ def beyond_chance(
 
         assert observed.value is not None
         last = network.events >= _VERY_LONG_LOG
-        try:
-            first = replica(network, null, 0)
-            drawn = with_error(first) if with_error else Estimate(statistic(first), observed.error)
-        except Unsupported:
-            drawn = Estimate(None)
-        if drawn.value is not None and math.isfinite(drawn.value):
+        tested, part = _parts.beginning(network, _parts.MOST_SHUFFLED)
+        # Where a statistic has no error of its own, a smaller graph's is larger by this much.
+        wider = (observed.error or 0) * math.sqrt(network.graph.edges / tested.graph.edges)
+
+        def measure(each: Network) -> Estimate:
+            try:
+                return with_error(each) if with_error else Estimate(statistic(each), wider)
+            except Unsupported as reason:
+                return Estimate.missing(reason)
+
+        own, drawn = measure(tested) if part else observed, measure(replica(tested, null, 0))
+        if own.value is not None and drawn.value is not None:
             # A regular graph has no error, but its null has some.
-            errors = (max(each.error or 0, 1 / network.graph.edges) for each in (observed, drawn))
-            error = math.hypot(*errors)
-            if last or abs(observed.value - drawn.value) > _PLAIN * error:
-                claim = by_error(replace(observed, error=error), drawn.value, side)
-                return replace(claim, against=null, replicas=1)
+            error = math.hypot(*(max(x.error or 0, 1 / tested.graph.edges) for x in (own, drawn)))
+            if last or abs(own.value - drawn.value) > _PLAIN * error:
+                claim = by_error(replace(own, error=error), drawn.value, side)
+                return of_part(replace(claim, against=null, replicas=1), part)
         elif last:
             return Claim.undecided(null, "a shuffled log gives no value")
     return against_null(network, null, statistic, side, observed=observed.value)
@@ -105,6 +111,6 @@ def account(network: Network, claim: Claim) -> str:
     cause = "degrees and growth give" if claim.against == "growth" else "the degrees alone give"
     if claim.against == "targets":
         cause = "activity and timing give" if network.log.group is None else "random groups give"
-    return (
-        cause if claim.expected is None else f"{cause} ({number(round(claim.expected, 4) + 0.0)})"
-    )
+    if claim.expected is None:
+        return cause
+    return f"{cause} ({number(round(claim.expected, 4) + 0.0)}{in_part(claim)})"

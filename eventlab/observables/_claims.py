@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -22,6 +23,7 @@ _LOOKS = (4, 9, 19, 39)
 _MOST_EVENTS = 4_000_000
 #: Before the last look, a p-value outside these is a plain answer.
 _PLAINLY_SO, _PLAINLY_NOT = 0.002, 0.3
+_TESTED_ON = "tested on "
 
 
 def against_null(
@@ -57,10 +59,12 @@ def against_null(
     if not network.tests_claims:
         return Claim.undecided(null, "it was not tested")
     # Late, so that a run that tests nothing loads no null model.
+    from eventlab.observables import _parts
     from eventlab.observables._replicas import replica
 
+    network, part = _parts.beginning(network, _parts.MOST_SHUFFLED)
     try:
-        value = statistic(network) if observed is None else observed
+        value = statistic(network) if observed is None or part else observed
         if value is None or not math.isfinite(value):
             raise Unsupported("its statistic is undefined for this log")
         drawn: list[float] = []
@@ -79,7 +83,19 @@ def against_null(
                     break
     except Unsupported as reason:
         return Claim.undecided(null, reason)
-    return Claim.from_p(p, null, observed=value, expected=known.mean(), replicas=len(drawn))
+    claim = Claim.from_p(p, null, observed=value, expected=known.mean(), replicas=len(drawn))
+    return of_part(claim, part)
+
+
+def of_part(claim: Claim, part: str | None) -> Claim:
+    """The claim, which says so if it was tested on a part of the log."""
+    return replace(claim, reason=f"{_TESTED_ON}{part}") if part else claim
+
+
+def in_part(claim: Claim) -> str:
+    """Words to follow a claim's `observed` or `expected`, as in " in the first 1,000 events"."""
+    _, found, part = (claim.reason or "").partition(_TESTED_ON)
+    return f" in {part}" if found else ""
 
 
 def _value(statistic: Statistic, network: Network) -> float:

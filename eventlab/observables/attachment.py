@@ -131,7 +131,8 @@ def _findings(estimates: dict[str, Estimate], claim: Claim) -> list[str]:
     }
     findings = []
     if claim.holds is not None:
-        how = "more" if (claim.observed or 0) > 0 else "less"
+        balance, distant = (estimates[f"{kind}_degree"].value for kind in KINDS[:2])
+        how = "more" if (balance or 0) > (distant or 0) else "less"
         if claim.holds:
             verdict = f"balance links favour hubs {how} than distant ones"
         elif claim.against == "errors":

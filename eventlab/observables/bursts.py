@@ -8,18 +8,14 @@ import numpy as np
 from eventlab.estimators.bins import binned_means
 from eventlab.estimators.densities import log_binned_density
 from eventlab.estimators.node_means import node_mean_error
-from eventlab.events import EventLog
 from eventlab.network import Network
 from eventlab.network.novelty import ZERO_POWER, Novelty, shuffled_crowding, trace_novelty
 from eventlab.observables import against_null, observable
+from eventlab.observables._parts import around_nodes
 from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
 from eventlab.results import Claim, Columns, Estimate, Figure, Measurement, Series
-from eventlab.runtime.progress import spans
 from eventlab.text import number, percent
-
-#: Past this many events, the claim is tested on nodes with about the second number among them.
-_MOST_TESTED, _SAMPLED, _FEWEST_NODES = 500_000, 250_000, 5
 
 _ENTROPY_FIGURE = Figure(
     name="entropy",
@@ -75,8 +71,8 @@ def bursts(
     if not used.any():
         result.claims["bursty"] = Claim.undecided("times", result.estimates["entropy"].reason)
         return result
-    bursty, notes = _bursty(network, least_degree, np.mean(entropy - shuffled))
-    result.claims["bursty"], result.notes = bursty, notes
+    bursty, result.notes = _bursty(network, least_degree, np.mean(entropy - shuffled))
+    result.claims["bursty"] = bursty
     points = binned_means(degree, entropy)
     result.columns["entropy"] = {
         "degree": points["x"],
@@ -115,51 +111,17 @@ def _entropies(network: Network, novelty: Novelty, used: np.ndarray) -> list[np.
     ]
 
 
-def _bursty(network: Network, least_degree: int, excess: float) -> tuple[Claim, list[str]]:
-    """The claim, and a note if it is of a sample of nodes.
+def _bursty(network: Network, least_degree: int, observed: float) -> tuple[Claim, list[str]]:
+    """The claim, and a note if it is of a sample of nodes."""
+    part, in_sample = around_nodes(network, np.flatnonzero(network.graph.degree >= least_degree))
 
-    A node's entropy rests only on the order of its own events. So shuffling those of some nodes
-    gives these nodes the same null as shuffling the whole log.
-    """
-    if not network.tests_claims or network.events <= _MOST_TESTED:
-        return (
-            against_null(
-                network,
-                "times",
-                lambda each: _excess(each, each.graph.degree >= least_degree),
-                "below",
-                observed=excess,
-            ),
-            [],
-        )
-    log, graph = network.log, network.graph
-    nodes = np.flatnonzero(graph.degree >= least_degree)
-    nodes = network.rng("bursts").choice(nodes, min(len(nodes), _SAMPLED // 2), replace=False)
-    enough = np.searchsorted(graph.strength[nodes].cumsum(), _SAMPLED)
-    sampled = np.zeros(network.nodes, bool)
-    sampled[nodes[: max(enough, _FEWEST_NODES)]] = True
-    events = np.concatenate(
-        [
-            a + np.flatnonzero(sampled.take(log.source[a:b]) | sampled.take(log.target[a:b]))
-            for a, b in spans(len(log), "Sampling nodes", 1 << 16)
-        ]
-    )
-    group = None if log.group is None else log.group[events]
-    part = EventLog.from_codes(log.source[events], log.target[events], group=group)
+    def excess(each: Network) -> float | None:
+        used = in_sample(each) & (each.graph.degree >= least_degree)
+        entropy, shuffled = _entropies(each, trace_novelty(each), used)
+        return float(np.mean(entropy - shuffled)) if used.any() else None
 
-    def excess_in_sample(each: Network) -> float:
-        # The part's labels, and so its replicas', are the nodes' numbers in the whole log.
-        assert each.log.labels is not None
-        return _excess(each, sampled[each.log.labels.to_numpy()])
-
-    claim = against_null(Network(part, network.seed), "times", excess_in_sample, "below")
-    note = f"The test against shuffled times is of a sample of {sampled.sum():,} nodes."
-    return claim, [note]
-
-
-def _excess(network: Network, used: np.ndarray) -> float:
-    entropy, shuffled = _entropies(network, trace_novelty(network), used)
-    return float(np.mean(entropy - shuffled))
+    known = None if part.name else observed
+    return against_null(part.network, "times", excess, "below", observed=known), part.notes()
 
 
 def _findings(estimates: dict[str, Estimate], bursty: Claim) -> list[str]:

@@ -16,7 +16,8 @@ from eventlab.network.motifs import count_motifs, is_triangle, window_starts, wi
 from eventlab.network.ticks import ticks_of
 from eventlab.nulls.models import Shuffled
 from eventlab.observables import against_null, observable
-from eventlab.observables._clock import clock_notes, part_for_window
+from eventlab.observables._clock import clock_notes
+from eventlab.observables._parts import for_window
 from eventlab.parameters import Parameter
 from eventlab.results import Claim
 from eventlab.results.measurement import Estimate, Figure, Measurement, Series
@@ -65,8 +66,8 @@ def motifs(network: Network, *, window: Annotated[str, _WINDOW] = "auto") -> Mea
     if network.tests_claims:
         claim = _by_bound(network, ticks, total - triangles)
         if not claim.holds:
-            part, remarks = part_for_window(network, ticks)
-            claim, notes = _by_shuffling(part, ticks), notes + remarks
+            part = for_window(network, ticks)
+            claim, notes = _by_shuffling(part.network, ticks), notes + part.notes()
     headline = f"{counted(total, 'motif')} of three events within {words}"
     if claim.holds and claim.observed and claim.expected:
         times = number(claim.observed / claim.expected)

@@ -13,6 +13,8 @@ from eventlab.network import Network
 from eventlab.network.trials import count_by_degree
 from eventlab.observables import against_null, observable
 from eventlab.observables._chance import beyond_chance, is_long
+from eventlab.observables._claims import in_part
+from eventlab.observables._parts import MOST_SHUFFLED, beginning
 from eventlab.observables._strengthening_figures import FIGURES, curves
 from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
@@ -92,7 +94,8 @@ def strengthening(
 def _memory(network: Network) -> Claim:
     if not (network.tests_claims and is_long(network)):
         return against_null(network, "targets", repeat_share)
-    observed = _share_with_error(network)
+    # Past this length the log's own share goes unused, so its beginning's stands in.
+    observed = _share_with_error(beginning(network, MOST_SHUFFLED).network)
     claim = beyond_chance(network, "targets", repeat_share, observed, with_error=_share_with_error)
     # Large groups make that error far too wide, so it settles only what is plain.
     if network.log.group is not None and claim.replicas == 1 and _PLAIN < (claim.p or 0) < 0.5:
@@ -133,7 +136,7 @@ def _repeats_by_group(network: Network) -> np.ndarray:
 def _findings(memory: Claim, exponent: Estimate) -> list[str]:
     law = "" if exponent.value is None else f" (β = {number(exponent.value)})"
     shares = (
-        f"{percent(memory.observed or 0)} of events repeat an edge, against "
+        f"{percent(memory.observed or 0)} of events repeat an edge{in_part(memory)}, against "
         f"{percent(memory.expected or 0)} if those active at the time met at random"
     )
     if memory.holds:

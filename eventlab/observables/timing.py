@@ -11,13 +11,16 @@ from eventlab.estimators.errors import node_jackknife
 from eventlab.events.durations import unit_in_words
 from eventlab.network import Network
 from eventlab.network.gaps import POWER_OF_ONE, Gaps, contact_lengths, edge_gaps, node_gaps
+from eventlab.network.own_time import own_time
 from eventlab.network.ticks import grid_of
 from eventlab.observables import against_null, observable
-from eventlab.observables._clock import clock_notes, part_notes, tested_part
+from eventlab.observables._clock import clock_notes
+from eventlab.observables._parts import MOST_TIMED, around_nodes
 from eventlab.observables._rhythms import rhythms
 from eventlab.parameters import Parameter
 from eventlab.results import Claim
 from eventlab.results.measurement import Columns, Estimate, Figure, Measurement, Series
+from eventlab.runtime.memory import available_bytes, format_bytes
 from eventlab.text import number
 
 _GOH = (
@@ -30,6 +33,7 @@ _SHINOMOTO = (
 )
 #: A grid is a sensor's if its step is at most these seconds, and is this share of edges' gaps.
 _SENSOR_STEP, _SENSOR_SHARE = 900, 0.25
+_CONTACT_BYTES = 40
 
 #: For each curve of lengths: its title, what is measured, and how to read it.
 _LENGTHS = {
@@ -103,7 +107,10 @@ def timing(
     if log.directed:
         lengths["replies"] = pairs.replies
     if _is_sensed(network, pairs):
-        lengths["contacts"] = contact_lengths(network)
+        if (needed := _CONTACT_BYTES * network.events) < 1e7 or needed < available_bytes():
+            lengths["contacts"] = contact_lengths(network)
+        else:
+            result.notes.append(f"The curve of contacts needs {format_bytes(needed)} of memory.")
     figures = []
     for name, counts in lengths.items():
         if counts.any():
@@ -115,9 +122,9 @@ def timing(
         figures.append(figure)
         result.columns[figure.curve] = columns
     result.figures = figures
-    result.claims = _claims(network, least_gaps)
+    result.claims, notes = _claims(network, least_gaps)
     result.findings = _findings(result, "" if log.time is not None else ", counting events")
-    result.notes += part_notes(network)
+    result.notes += notes
     return result
 
 
@@ -149,25 +156,28 @@ def _density(network: Network, counts: np.ndarray) -> Columns:
     return curve | {"x": curve["x"] * unit, "density": curve["density"] / unit}
 
 
-def _claims(network: Network, least_gaps: int) -> dict[str, Claim]:
+def _claims(network: Network, least_gaps: int) -> tuple[dict[str, Claim], list[str]]:
+    # The nodes to sample from go by their numbers of events or groups, which no shuffle changes.
+    turns = network.activity
+    if network.log.group is not None and network.tests_claims and network.events > MOST_TIMED:
+        turns = np.minimum(turns, network.derive(own_time).groups())
+    part, in_sample = around_nodes(network, np.flatnonzero(turns > least_gaps), sources_only=True)
+
     def test(name: str) -> Claim:
         def statistic(each: Network) -> float:
-            values = getattr(each.borrow(node_gaps, least_gaps), name)
-            if not len(values):
+            gaps = each.borrow(node_gaps, least_gaps)
+            if not len(values := getattr(gaps, name)[in_sample(each)[gaps.which]]):
                 raise Unsupported(f"needs {least_gaps} gaps of one node")
             return float(values.mean())
 
-        return against_null(tested_part(network), "times", statistic)
+        return against_null(part.network, "times", statistic)
 
-    uneven = test("burstiness")
-    if not uneven.holds:
-        return {"uneven": uneven, "bursty": uneven}
-    # Both must hold, so the weaker evidence is the claim's.
-    local = test("local_variation")
-    return {
-        "uneven": uneven,
-        "bursty": uneven if local.holds and (local.p or 0) < (uneven.p or 0) else local,
-    }
+    uneven = bursty = test("burstiness")
+    if uneven.holds:
+        # Both must hold, so the weaker evidence is the claim's.
+        local = test("local_variation")
+        bursty = uneven if local.holds and (local.p or 0) < (uneven.p or 0) else local
+    return {"uneven": uneven, "bursty": bursty}, [] if uneven.holds is None else part.notes()
 
 
 def _findings(result: Measurement, clock: str) -> list[str]:

@@ -57,8 +57,8 @@ def test_strengthening_counts_past_two_to_the_32():
 
 
 def test_own_time_counts_past_two_to_the_32():
-    state, gains = np.array([[FAR, 0], [2 * FAR, 1]]), np.zeros(2, int)
-    own_time._follow(*np.array([[0], [1], [0]], np.int32), 0, state, gains)
+    state, gains = np.array([[FAR, 0, -1], [2 * FAR, 1, -1]]), np.zeros(2, int)
+    own_time._follow(*np.array([[0], [1], [0]], np.int32), np.array([7]), 0, state, gains)
     assert gains.tolist() == [FAR + 1, 2 * FAR + 1]
 
 

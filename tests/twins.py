@@ -87,7 +87,7 @@ def cohort_slopes(events, min_nodes):
 
 
 def degree_histories(events):
-    """Each node's degree after each of its own events. Within a group it rises evenly."""
+    """Each node's degree after each of its own events. A group counts as one."""
     met, history = defaultdict(set), defaultdict(list)
     for _, members in itertools.groupby(events, key=lambda event: event.group):
         partners = defaultdict(list)
@@ -95,9 +95,8 @@ def degree_histories(events):
             partners[event.source].append(event.target)
             partners[event.target].append(event.source)
         for node, others in partners.items():
-            before = len(met[node])
             met[node].update(others)
-            history[node] += np.linspace(before, len(met[node]), len(others) + 1)[1:].tolist()
+            history[node].append(len(met[node]))
     return history
 
 
@@ -109,7 +108,7 @@ def taylor_points(events, nodes, min_nodes, grouped):
 
     def rank(node):
         history = histories[node]
-        quarters = [round(history[math.ceil(len(history) * q / 4) - 1], 9) for q in (4, 3, 2, 1)]
+        quarters = [history[math.ceil(len(history) * q / 4) - 1] for q in (4, 3, 2, 1)]
         return -len(history), entrance[node], quarters if grouped else []
 
     busy = [histories[node] for node in sorted(histories, key=rank)[:nodes]]
@@ -124,7 +123,7 @@ def taylor_points(events, nodes, min_nodes, grouped):
 def heaps_slopes(events):
     slopes = []
     for history in degree_histories(events).values():
-        if history[-1] >= 8:
+        if history[-1] >= 8 and len(history) > 1:
             own = sorted({2**j for j in range(20) if 2**j <= len(history)} | {len(history)})
             slopes.append(slope(own, [history[u - 1] for u in own]))
     return slopes

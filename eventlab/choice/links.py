@@ -122,7 +122,12 @@ def _estimate(
     bond = None if network.log.directed and network.log.group is None else choices.before[counted]
     error = clustered_errors(model.at_peak.scores, model.covariance, chooser, bond)[-1]
     error = np.fmax(error, np.sqrt(model.covariance[-1, -1]))
-    if isinstance(watch, np.ndarray):
+    if common and most is None:
+        # A node that is popular for reasons of its own is taken by every chooser at once.
+        gainer = gains.gainer[counted]
+        by_gainer = clustered_errors(model.at_peak.scores, model.covariance, gainer)[-1]
+        error = np.sqrt(error**2 + np.fmax(by_gainer**2 - model.covariance[-1, -1], 0))
+    elif isinstance(watch, np.ndarray):
         gainer = watch[gains.gainer[counted]]
         by_rival = rival_variance(model, options, counted, trail, gainer, sizes, kind)
         # Both variances hold the model's own, which must count once.

@@ -95,7 +95,7 @@ def list_strangers(
     inputs: list[Any] = [*network.graph.adjacency, sizes.grower, sizes.second_grower, sizes.level]
     inputs += [grown, known, choices.barred, choices.gainer, kind != "distant", kind != "balance"]
     inputs += [common, node, held, np.empty(_REACHED, np.int32), np.empty(nodes + 1, np.int32)]
-    inputs += [np.zeros(_SLOTS, np.int64)]
+    inputs += [np.zeros(_SLOTS, np.int64), listed, steps, own, length, trodden]
     entries, trail = [listed[:0]], [steps[:0]]
     choice = done = floor = 0
     with task("Listing rivals", count) as progress:
@@ -103,9 +103,7 @@ def list_strangers(
             checkpoint()
             if floor > _HIGHEST_FLOOR:
                 node[:, _MARK] = floor = 0
-            choice, done, floor, used, trod = _list(
-                choice, done, floor, _ROOM, *inputs, listed, steps, own, length, trodden
-            )
+            choice, done, floor, used, trod = _list(choice, done, floor, _ROOM, *inputs)
             entries.append(listed[:used].copy())
             trail.append(steps[:trod].copy())
             progress.advance(choice - first)
@@ -284,6 +282,6 @@ def _enter_rest(
         for common, count in ((0, far * with_far), (np.int64(by_common), near * with_near)):
             at = np.uint64(used)
             listed[at, _LEVEL], listed[at, _COMMON], listed[at, _COUNT] = height, common, count
-            used += count > 0
+            used += int(count > 0)
         held[height, _NEAR] = held[height, _APART] = 0
     return used

@@ -34,7 +34,8 @@ def node_mean_error(graph: Graph, used: np.ndarray, values: np.ndarray) -> float
     nodes[used] = np.column_stack([deviation, graph.strength[used], degree - 1, drop])
     for start, stop in spans(graph.edges, "Finding errors"):
         part = slice(start, stop)
-        _add_losses(graph.source[part], graph.target[part], graph.weight[part], *slopes[2:], nodes)
+        edges = graph.source[part], graph.target[part], graph.weight[part]
+        _add_losses(*edges, slopes[2], slopes[3], nodes)
     variance = max(np.sum(deviation**2), graph.nodes * np.var(nodes[:, _LOSS]))
     return float(np.sqrt(variance / (len(values) * max(len(values) - 1, 1))))
 

@@ -26,7 +26,8 @@ FIGURE = Figure(
     y_label="Density P(α)",
     x_scale="linear",
     y_scale="linear",
-    caption="A node at 1 meets someone new at every event; one near 0 keeps to those it knows.",
+    caption="A node at 1 meets someone new at every event; one near 0 keeps to those it knows. "
+    "A group counts as one event.",
 )
 
 
@@ -43,6 +44,7 @@ def node_heaps(
     """How fast single nodes find new partners.
 
     A node's α is the slope of its degree against its own events u, at u = 1, 2, 4, … and its last.
+    A group counts as one event, so α can exceed 1 there.
     The median's error is half the distance between the quantiles at ½ ± ½/√n.
     """
     graph = network.graph
@@ -51,7 +53,10 @@ def node_heaps(
         raise Unsupported(
             f"needs a node of degree {min_degree}; the largest is {graph.degree.max()}"
         )
-    slopes = _slopes(network.derive(own_time), nodes, graph.strength[nodes])
+    clock = network.derive(own_time)
+    if not len(nodes := nodes[clock.ticks[nodes] > 1]):
+        raise Unsupported(f"needs a node of degree {min_degree} that is in 2 groups")
+    slopes = _slopes(clock, nodes, clock.ticks[nodes])
     reach = min(
         max(0.5 / np.sqrt(len(nodes)), node_mean_error(graph, nodes, slopes > np.median(slopes))),
         0.5,
@@ -66,8 +71,9 @@ def node_heaps(
     }
     per_node = np.full(graph.nodes, np.nan)
     per_node[nodes] = slopes
+    own = "events" if network.log.group is None else "groups"
     finding = (
-        f"a typical node's degree grows as its own events^{number(median)}, "
+        f"a typical node's degree grows as its own {own}^{number(median)}, "
         f"over {counted(len(nodes), 'node')}"
     )
     return Measurement(

@@ -32,7 +32,8 @@ FIGURES = (
         x_label="Mean degree after u own events",
         y_label="Standard deviation of degree",
         caption="Each point compares busy nodes after the same number u of their own events. "
-        "Independent discoveries at one shared rate give a slope of ½.",
+        "Independent discoveries at one shared rate give a slope of ½. A group counts as one "
+        "event.",
     ),
     Figure(
         "sample",
@@ -61,8 +62,8 @@ def taylor(
     """How the spread of degrees grows with their mean.
 
     δ is the slope of the standard deviation of k_i(u) against its mean, where k_i(u) is node i's
-    degree after u of its own events. The error is the largest of jackknives over nodes and over
-    points.
+    degree after u of its own events, a group counting as one. The error is the largest of
+    jackknives over nodes and over points.
     """
     samples = _sample_degrees(network, nodes, min_nodes)
     mean, deviation = _moments(list(samples.values()))
@@ -92,31 +93,31 @@ def taylor(
 
 def _sample_degrees(network: Network, nodes: int, min_nodes: int) -> dict[int, np.ndarray]:
     """For each u that makes a point, the degrees of the busy nodes that get so far."""
-    strength, busy = network.graph.strength, _busiest(network, nodes)
-    steps = range(3, int(10 * math.log10(strength.max())) + 3)
-    clock = network.derive(own_time)
+    clock, busy = network.derive(own_time), _busiest(network, nodes)
+    steps = range(3, int(10 * math.log10(clock.ticks.max())) + 3)
     # The busiest come first, so each sample is the beginning of the one before.
     samples = {
-        events: clock.degree_after(busy[strength[busy] >= events], events)
+        events: clock.degree_after(busy[clock.ticks[busy] >= events], events)
         for events in sorted({round(10 ** (step / 10)) for step in steps})
     }
     samples = {u: k for u, k in samples.items() if len(k) >= min_nodes and np.ptp(k) > 1e-9}
     if len(samples) < 3:
-        if (enough := np.count_nonzero(strength[busy] >= 4)) < min_nodes:
-            raise Unsupported(f"needs {min_nodes} nodes with 4 events; has {enough}")
+        if (enough := np.count_nonzero(clock.ticks[busy] >= 4)) < min_nodes:
+            own = "events" if network.log.group is None else "groups"
+            raise Unsupported(f"needs {min_nodes} nodes with 4 {own}; has {enough}")
         raise Unsupported(f"needs 3 points at which degrees differ; has {len(samples)}")
     return samples
 
 
 def _busiest(network: Network, count: int) -> np.ndarray:
     """The nodes with the most events, in falling order. Of equals, the earlier comes first."""
-    strength = network.graph.strength
-    least = np.partition(strength, -min(count, len(strength)))[-min(count, len(strength))]
-    busy = np.flatnonzero(strength >= least)
-    keys = [network.before(network.entrance[busy] - 1), -strength[busy]]
+    clock = network.derive(own_time)
+    least = np.partition(clock.ticks, -min(count, network.nodes))[-min(count, network.nodes)]
+    busy = np.flatnonzero(clock.ticks >= least)
+    events = clock.ticks[busy]
+    keys = [network.before(network.entrance[busy] - 1), -events]
     if network.log.group is not None:
         # Those who enter in one group are numbered as it lists them, so their histories decide.
-        clock, events = network.derive(own_time), strength[busy]
         keys[:0] = [clock.degree_after(busy, -(-events * part // 4)) for part in range(1, 5)]
     return busy[np.lexsort(keys)][:count]
 

@@ -160,7 +160,7 @@ def _claims(network: Network, least_gaps: int) -> tuple[dict[str, Claim], list[s
     # The nodes to sample from go by their numbers of events or groups, which no shuffle changes.
     turns = network.activity
     if network.log.group is not None and network.tests_claims and network.events > MOST_TIMED:
-        turns = np.minimum(turns, network.derive(own_time).groups())
+        turns = np.minimum(turns, network.derive(own_time).ticks)
     part, in_sample = around_nodes(network, np.flatnonzero(turns > least_gaps), sources_only=True)
 
     def test(name: str) -> Claim:

@@ -75,6 +75,16 @@ def test_taylor_matches_its_twin(log):
     assert found.estimates["exponent"].value == pytest.approx(twins.slope(mean, deviation))
 
 
+def test_taylor_is_a_half_for_teams_of_strangers():
+    # Each paper brings a Poisson number of new partners, so their variance grows as their mean.
+    rng = np.random.default_rng(0)
+    teams = [rng.choice(3000, 2 + rng.poisson(1), replace=False) for _ in range(9000)]
+    pairs = [(n, a, b) for n, team in enumerate(teams) for a in team for b in team if a < b]
+    group, *ends = np.array(pairs).T
+    log = log_of(np.column_stack(ends), group=group, directed=False)
+    assert one(log, "taylor").estimates["exponent"].value == pytest.approx(0.5, abs=0.1)
+
+
 def test_taylor_is_a_half_where_all_discover_at_one_rate():
     # After its first, each of a node's 3,000 events finds someone new with chance 0.3.
     rng, actors, events = np.random.default_rng(0), 300, 3000

@@ -1,6 +1,5 @@
 """Parsing on another thread: ahead of its use, or so that this one hears Ctrl-C."""
 
-from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
@@ -10,22 +9,20 @@ from eventlab.runtime.threads import result_of, thread_count, using_threads
 
 
 def ahead[Item](items: Iterator[Item]) -> Generator[Item]:
-    """The same items, made in order on another thread while earlier ones are used."""
+    """The same items, each made on another thread while the one before it is used."""
     if thread_count() == 1:
         yield from items
         return
     with using_threads(thread_count()) as cores:
         fetch = partial(copy_context().run, lambda: next(items, None))
-    pool = ThreadPoolExecutor(1)
-    try:
-        # With two asked for, the thread goes on to the next without waiting to be woken.
-        coming = deque(pool.submit(fetch) for _ in range(2))
-        while (item := result_of(coming.popleft())) is not None:
-            coming.append(pool.submit(fetch))
-            yield item
-    finally:
-        cores.interrupted = True  # An item that nobody waits for stops at its next checkpoint.
-        pool.shutdown(cancel_futures=True)
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            coming = pool.submit(fetch)
+            while (item := result_of(coming)) is not None:
+                coming = pool.submit(fetch)
+                yield item
+        finally:
+            cores.interrupted = True  # An item that nobody waits for stops at its next checkpoint.
 
 
 def interruptibly[Item](call: Callable[[], Item]) -> Item:

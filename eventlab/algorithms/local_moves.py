@@ -112,6 +112,14 @@ def _sum_communities(
 
 
 @kernel
+def _rise(x: int, step: int, table: np.ndarray) -> float:
+    """f(x + step) − f(x)."""
+    y = x + step
+    before = table[np.uint64(x)] if x < len(table) else x * math.log(x)
+    return (table[np.uint64(y)] if y < len(table) else y * math.log(y)) - before
+
+
+@kernel
 def _sweep(
     starts: np.ndarray,
     ties: np.ndarray,
@@ -127,9 +135,6 @@ def _sweep(
     near: np.ndarray,
 ) -> None:
     # `totals` has ΣV, ΣX, and the height of the stack of `unused` numbers of communities.
-    def f(x: int) -> float:
-        return table[np.uint64(x)] if x < len(table) else x * math.log(x)
-
     last = len(order) - 1
     for step in range(len(order)):
         # Each of these fetches what the next needs, some steps on.
@@ -174,13 +179,12 @@ def _sweep(
                 cost = change + 2.0 * size * volume / totals[0]
             else:
                 share = change * inverse
-                cost = (
-                    change * (slope + share * (0.5 - share / 6))
-                    if smooth
-                    else f(totals[1] + change)
+                cost = change * (slope + share * (0.5 - share / 6))
+                if not smooth:
+                    cost = _rise(totals[1], change, table)
+                cost += _rise(exits + size, change + volume, table) - 2 * _rise(
+                    exits, change, table
                 )
-                cost += 2 * (f(exits) - f(exits + change))
-                cost += f(exits + change + size + volume) - f(exits + size)
             if cost < least:
                 best, least, best_change = other, cost - 1e-14 * totals[0] * (each == 0), change
         if best != present and not sums[best, 0]:

@@ -12,8 +12,7 @@ _LOOK_AHEAD = 8
 
 # The set of edges is a table whose rows are cache lines, each searched at once. A row has seven
 # keys, of which 0 is none, and then the number that went on to later rows because it was full.
-# Where a matrix of bits is smaller, the table is that instead, and `side` is its side. numba
-# compiles each case apart.
+# Where a matrix of bits is smaller, the table is that instead, and `side` is its side, not 0.
 _KEY_BITS, _PASSED = 0b1111111, 7
 _KEYS_PER_ROW = 3
 
@@ -43,7 +42,7 @@ def rewire(
     edges = graph.edges
     ends = np.column_stack([graph.source, graph.target]).ravel()
     rows, matrix_rows = edges // _KEYS_PER_ROW + 1, graph.nodes**2 // 512 + 1
-    side = graph.nodes if matrix_rows < rows else None
+    side = graph.nodes if matrix_rows < rows else 0
     table = aligned_rows(min(rows, matrix_rows), 8, np.int64).ravel()
     for start, stop in spans(edges, "Listing edges"):
         _fill(ends, start, stop, table, side)
@@ -61,23 +60,23 @@ def rewire(
 
 
 @kernel
-def _key(one: int, other: int, side: int | None) -> int:
-    return min(one, other) * (1 << 32 if side is None else side) + max(one, other)
+def _key(one: int, other: int, side: int) -> int:
+    return min(one, other) * (side or 1 << 32) + max(one, other)
 
 
 @kernel
-def _home(table: np.ndarray, key: int, side: int | None) -> int:
+def _home(table: np.ndarray, key: int, side: int) -> int:
     """Where to look for `key` first."""
-    if side is not None:
+    if side:
         return key >> 6
     mixed = (key ^ key >> 29) * 0x2545F4914F6CDD1D >> 32 & 0xFFFFFFFF
     return mixed * (len(table) >> 3) >> 32 << 3
 
 
 @kernel
-def _holds(table: np.ndarray, key: int, side: int | None) -> bool:
+def _holds(table: np.ndarray, key: int, side: int) -> bool:
     row = home = _home(table, key, side)
-    if side is not None:
+    if side:
         return table[np.uint64(row)] >> (key & 63) & 1 == 1
     while not matches_of_eight(table, row, key) & _KEY_BITS:
         passed, row = table[row + _PASSED], row + 8 if row + 8 < len(table) else 0
@@ -87,10 +86,10 @@ def _holds(table: np.ndarray, key: int, side: int | None) -> bool:
 
 
 @kernel
-def _update(table: np.ndarray, key: int, side: int | None, adding: bool) -> None:
+def _update(table: np.ndarray, key: int, side: int, adding: bool) -> None:
     """Add a key that is not in the set, or remove one that is."""
     row, sought = _home(table, key, side), 0 if adding else key
-    if side is not None:
+    if side:
         table[np.uint64(row)] ^= 1 << (key & 63)
         return
     while not matches_of_eight(table, row, sought) & _KEY_BITS:
@@ -101,7 +100,7 @@ def _update(table: np.ndarray, key: int, side: int | None, adding: bool) -> None
 
 
 @kernel
-def _fill(ends: np.ndarray, start: int, stop: int, table: np.ndarray, side: int | None) -> None:
+def _fill(ends: np.ndarray, start: int, stop: int, table: np.ndarray, side: int) -> None:
     for edge in range(start, stop):
         soon = min(edge + 4 * _LOOK_AHEAD, stop - 1)
         prefetch(table, _home(table, _key(ends[2 * soon], ends[2 * soon + 1], side), side))
@@ -109,7 +108,7 @@ def _fill(ends: np.ndarray, start: int, stop: int, table: np.ndarray, side: int 
 
 
 @kernel
-def _keys(ends: np.ndarray, mine: int, theirs: int, side: int | None) -> tuple[int, int, int, int]:
+def _keys(ends: np.ndarray, mine: int, theirs: int, side: int) -> tuple[int, int, int, int]:
     """The two edges that a swap of these ends would make, and the two that it would break."""
     a, b = ends[np.uint64(mine ^ 1)], ends[np.uint64(mine)]
     c, d = ends[np.uint64(theirs ^ 1)], ends[np.uint64(theirs)]
@@ -118,7 +117,7 @@ def _keys(ends: np.ndarray, mine: int, theirs: int, side: int | None) -> tuple[i
 
 @kernel
 def _swap(
-    ends: np.ndarray, start: int, partners: np.ndarray, table: np.ndarray, side: int | None
+    ends: np.ndarray, start: int, partners: np.ndarray, table: np.ndarray, side: int
 ) -> None:
     last = len(partners) - 1
     mine = (2 * start - 1) % len(ends)

@@ -116,9 +116,7 @@ def _keys(ends: np.ndarray, mine: int, theirs: int, side: int) -> tuple[int, int
 
 
 @kernel
-def _swap(
-    ends: np.ndarray, start: int, partners: np.ndarray, table: np.ndarray, side: int
-) -> None:
+def _swap(ends: np.ndarray, start: int, partners: np.ndarray, table: np.ndarray, side: int) -> None:
     last = len(partners) - 1
     mine = (2 * start - 1) % len(ends)
     for step in range(len(partners)):

@@ -65,8 +65,8 @@ def modular(network: Network, graph: Graph, search: Search, nodes: int) -> tuple
         small = miniature(graph, _MINIATURE, network.rng("miniature"), directed)
         return math.nan if small is None else louvain(small)
 
-    def margin(chance: float | None) -> float:
-        return (observed(False).value or 0) - (chance or 0)
+    def margin(chance: float) -> float:
+        return (observed(False).value or 0) - chance
 
     @cache
     def shape() -> Claim:
@@ -79,7 +79,7 @@ def modular(network: Network, graph: Graph, search: Search, nodes: int) -> tuple
 
     if network.log.group is None and margin(0) > _BEYOND_GROWTH:
         hopeless = margin(roughly()) < _BEYOND_GROWTH - _DOUBT
-        if not hopeless and shape().holds and margin(shape().expected) > _BEYOND_GROWTH:
+        if not hopeless and _beyond_growth(shape()):
             return shape(), False
     weighted = observed(True)
     if (weighted.value or 0) < 1e-12:
@@ -93,6 +93,10 @@ def modular(network: Network, graph: Graph, search: Search, nodes: int) -> tuple
         return claim, claim is not linked
     moved = partial(by_chance, rng=network.rng("moving weights"))
     return both(claim, _doubled(beyond_chance(network, "rewire", moved, weighted))), True
+
+
+def _beyond_growth(claim: Claim) -> bool:
+    return bool(claim.holds) and (claim.observed or 0) - (claim.expected or 0) > _BEYOND_GROWTH
 
 
 def _doubled(claim: Claim) -> Claim:

@@ -1,7 +1,6 @@
 """Granovetter's weak ties: overlap against weight (Ubaldi et al. 2021, Fig. 5c-d)."""
 
 import math
-from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -19,7 +18,7 @@ from eventlab.estimators.tie_strength import (
 )
 from eventlab.network import Graph, Network
 from eventlab.observables import observable
-from eventlab.observables._chance import account, beyond_chance, both, by_error
+from eventlab.observables._chance import account, beyond_chance, both
 from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
 from eventlab.results import Claim
@@ -122,22 +121,18 @@ def _trend(network: Network, value: float, claim: Claim) -> str:
 
 def _beyond_dealing(network: Network, observed: Estimate) -> Claim:
     """Whether ρ is above that of dealt targets, allowing for the error of a sample of theirs."""
-    errors = []
 
-    def by_chance(shuffled: Network) -> float:
+    def measure(other: Network) -> Estimate:
         try:
-            value, error = sampled_correlation(shuffled.graph, _SAMPLE, network.rng("dealt edges"))
+            value, error = sampled_correlation(other.graph, _SAMPLE, network.rng("dealt edges"))
         except Unsupported:
-            return 0.0  # With no repeat or no triangle, overlap cannot rise.
-        errors.append(error)
-        return value
+            value = error = 0.0  # With no repeat or no triangle, overlap cannot rise.
+        shorter = math.sqrt(network.events / other.events)
+        return Estimate(value, math.hypot(shorter * (observed.error or 0), error))
 
-    claim = beyond_chance(network, "targets", by_chance, observed)
-    if not (claim.holds and any(errors) and claim.expected is not None):
-        return claim
-    error = math.hypot(math.sqrt(2) * (observed.error or 0), max(errors))
-    wider = by_error(replace(observed, error=error), claim.expected, "above")
-    return both(claim, replace(wider, against="targets", replicas=claim.replicas))
+    return beyond_chance(
+        network, "targets", lambda other: measure(other).value or 0, observed, with_error=measure
+    )
 
 
 def _by_weight(graph: Graph, weights: Ranks) -> Columns:

@@ -122,6 +122,23 @@ def crowding_errors(graph: Graph, counts: np.ndarray) -> np.ndarray:
     return np.abs(mean_and_diameter(moved) - mean_and_diameter(counts))
 
 
+def group_errors(graph: Graph, group: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Likewise a large group, whose events join the same few nodes, takes them from the others.
+
+    In a random graph, steps beyond the first go as 1/log(mean degree). That prices an event.
+    """
+    groups = squares = 0.0
+    for start, stop in spans(len(group), "Sizing groups"):
+        # A span's end may cut a group in two, which is little among so many.
+        sizes = np.diff(
+            np.flatnonzero(np.diff(group[start:stop])), prepend=-1, append=stop - start - 1
+        )
+        groups, squares = groups + len(sizes), squares + np.square(sizes, dtype=float).sum()
+    taken = math.sqrt(max(squares / len(group) ** 2 - 1 / groups, 0))
+    log_degree = max(math.log(2 * graph.edges / graph.nodes), 1)
+    return np.maximum(mean_and_diameter(counts) - 1, 0) * taken / log_degree
+
+
 def giant_share_error(size: np.ndarray) -> float:
     """From the components' sizes: χ·√(g(1 − g)/N), as in a random graph.
 

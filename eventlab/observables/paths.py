@@ -11,6 +11,7 @@ from eventlab.estimators.path_lengths import (
     enough_sources,
     giant_share_error,
     graph_errors,
+    group_errors,
     in_batches,
     mean_and_diameter,
     sampling_errors,
@@ -79,6 +80,8 @@ def paths(
     counts = batches.sum(axis=0)
     errors = sampling_errors(batches, len(chosen) / len(giant), network.rng("errors of paths"))
     errors = np.hypot(errors, crowding_errors(network.graph, counts))
+    if network.log.group is not None:
+        errors = np.hypot(errors, group_errors(network.graph, network.log.group, counts))
     if network.tests_claims:
         rng = network.rng("nodes left out of paths")
         errors = np.hypot(errors, graph_errors(network.graph, giant, count, rng))

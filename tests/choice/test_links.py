@@ -1,6 +1,7 @@
 from itertools import pairwise
 
 import numpy as np
+import planted_logs
 import pytest
 from helpers import log_of, random_log, shared
 
@@ -122,6 +123,15 @@ def test_a_planted_exponent_comes_back_and_common_neighbours_are_nil(exponent, d
     assert found.error < 0.04
     found = common_neighbour_exponent(network, start=0.1)
     assert abs(found.value) < 3 * found.error
+
+
+def test_the_error_of_common_neighbours_allows_for_popular_gainers():
+    def widening(name):
+        network = Network(planted_logs.draw(name, 6000, 0))
+        whole, quick = (common_neighbour_exponent(network, most=most) for most in (None, 10**9))
+        return whole.error / quick.error
+
+    assert widening("uniform pairs") < 1.1 < widening("unequal senders and receivers")
 
 
 def test_a_sample_of_the_choices_estimates_the_same():

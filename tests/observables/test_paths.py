@@ -1,5 +1,6 @@
 import networkx as nx
 import numpy as np
+import planted_graphs
 import pytest
 from helpers import log_of, logs, random_log
 from hypothesis import given
@@ -26,6 +27,12 @@ def test_exact_paths_match_networkx(log):
     assert found["effective_diameter"].value == pytest.approx(
         d - 1 + (0.9 - (lengths < d).mean()) / (lengths == d).mean()
     )
+
+
+def test_the_error_allows_for_the_events_that_large_groups_take():
+    logs = (planted_graphs.papers(np.random.default_rng(seed), 2000) for seed in range(20))
+    found = [paths(eventlab.Network(log)).estimates["effective_diameter"] for log in logs]
+    assert np.std([each.value for each in found]) < 1.5 * np.median([each.error for each in found])
 
 
 def test_a_long_chain_with_full_words_of_sources():

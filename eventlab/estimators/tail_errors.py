@@ -13,10 +13,15 @@ _GROUPS = 32
 _MOST_BENT = 20
 
 
-def weight_resampler(graph: Graph, sample: Histogram) -> Callable[[np.random.Generator], Histogram]:
-    """Draws groups of nodes again, with the edges among them: a hub's weights vary together."""
+def weight_resampler(
+    graph: Graph, sample: Histogram, step: int
+) -> Callable[[np.random.Generator], Histogram]:
+    """Draws groups of nodes again, with the edges among them: a hub's weights vary together.
+
+    `sample` counts the weights in units of `step`.
+    """
     one, other = graph.source % _GROUPS, graph.target % _GROUPS
-    cell = np.searchsorted(sample.values.astype(np.int64), graph.weight) * _GROUPS**2
+    cell = np.searchsorted(step * sample.values.astype(np.int64), graph.weight) * _GROUPS**2
     cell += one * _GROUPS + other
     table = np.bincount(cell, minlength=len(sample.values) * _GROUPS**2).reshape(-1, _GROUPS**2)
 

@@ -24,7 +24,7 @@ from eventlab.estimators.tail_errors import ratio_spread, scale_spread, weight_r
 from eventlab.network import Network
 from eventlab.observables import observable
 from eventlab.parameters import Parameter
-from eventlab.results import Claim
+from eventlab.results.claim import LEVEL, Claim
 from eventlab.results.measurement import Columns, Estimate, Figure, Measurement, Series
 from eventlab.runtime.threads import parallel_map
 from eventlab.text import number, percent
@@ -50,6 +50,7 @@ _RIVALS = {
     "lognormal": "a lognormal",
     "truncated": "a truncated power law",
 }
+#: Clauset, Shalizi and Newman's level. It rejects nothing, but below it no law is plausible.
 _LEVEL = 0.1
 _RESAMPLES = 100
 
@@ -108,12 +109,15 @@ def _measure(network: Network, quantity: str, replicas: int) -> Measurement:
         return Measurement(dict.fromkeys(names, Estimate.missing("needs a directed log")))
     owner = network.graph if quantity in ("degree", "weight") else network
     sample = histogram(getattr(owner, quantity))
+    # Where each paper gives both arcs, all weights are even. No law on all numbers would fit that.
+    step = math.gcd(*sample.values.astype(int).tolist())
+    whole, sample = sample, Histogram(sample.values / step, sample.counts)
     try:
         law = fit_power_law(sample)
     except Unsupported as reason:
         return Measurement(
             dict.fromkeys(names, Estimate.missing(reason)),
-            _curves(quantity, sample, None),
+            _curves(quantity, whole, None),
             [f"{plural.capitalize()}: a power-law fit {reason}"],
             _figures(quantity),
         )
@@ -122,10 +126,11 @@ def _measure(network: Network, quantity: str, replicas: int) -> Measurement:
     if network.needs_errors:
         resample: Callable[..., Histogram] = partial(resample_values, sample)
         if quantity == "weight":
-            resample = weight_resampler(network.graph, sample)
+            resample = weight_resampler(network.graph, sample, step)
         streams = partial(network.rng, f"{quantity} tail's error")
         fits = resampled_fits(resample, _RESAMPLES, streams)
-    exponent, xmin = _with_errors(law, fits, 0 if quantity == "weight" else scale_spread(sample))
+    scale = 0 if quantity == "weight" else scale_spread(sample)
+    exponent, xmin = _with_errors(law, fits, scale, step)
     p = _p_value(fits_worse(sample, law, replicas, partial(network.rng, f"{quantity} tail's p")))
     ratios = {each: likelihood_ratio(sample, law, each) for each in ALTERNATIVES}
     estimates = [exponent, xmin, p]
@@ -146,24 +151,27 @@ def _measure(network: Network, quantity: str, replicas: int) -> Measurement:
         one_sided = ratio.p / 2 if ratio.value > 0 else 1 - ratio.p / 2
         claims["heavy_degrees"] = Claim.from_p(one_sided, "errors")
     thin = f"Only {law.size} {plural} lie in the tail: too few to trust its exponent or its test."
+    grid = f"All {plural} are multiples of {step}, so the law is fitted to those multiples alone."
     return Measurement(
         dict(zip(names, estimates, strict=True)),
-        _curves(quantity, sample, law),
+        _curves(quantity, sample, law, step),
         findings,
         _figures(quantity),
-        [thin] if law.size < 50 else [],
+        [thin] * (law.size < 50) + [grid] * (step > 1),
         claims=claims,
     )
 
 
-def _with_errors(law: PowerLaw, fits: list[Fit], scale: float) -> tuple[Estimate, Estimate]:
+def _with_errors(
+    law: PowerLaw, fits: list[Fit], scale: float, step: int
+) -> tuple[Estimate, Estimate]:
     if len(fits) < 2:
-        return Estimate(law.exponent), Estimate(int(law.xmin))
+        return Estimate(law.exponent), Estimate(step * int(law.xmin))
     # About the log's own fit: the resamples often agree on another xmin, which their sd would hide.
     off = np.subtract([each.law[:2] for each in fits], law[:2])
     exponent_error, xmin_error = np.sqrt(np.mean(off**2, axis=0))
     xmin_error = math.hypot(xmin_error, scale * law.xmin)
-    return Estimate(law.exponent, exponent_error), Estimate(int(law.xmin), xmin_error)
+    return Estimate(law.exponent, exponent_error), Estimate(step * int(law.xmin), step * xmin_error)
 
 
 def _p_value(worse: list[bool]) -> Estimate:
@@ -178,7 +186,7 @@ def _p_value(worse: list[bool]) -> Estimate:
 def _verdict(p: Estimate, ratios: dict[Alternative, Ratio]) -> str:
     if p.value is None:
         return "untested"
-    verdict = "rejected"
+    verdict = "rejected" if p.value <= LEVEL else "in doubt"
     if p.value > _LEVEL:
         # The fit is free to retreat to a tail so short that even an exponential one passes.
         if ratios["exponential"].value <= 0 or ratios["exponential"].p > _LEVEL:
@@ -203,7 +211,7 @@ def _density(law: PowerLaw, fits: list[Fit], verdict: str) -> str:
 
 def _rivals(ratios: dict[Alternative, Ratio]) -> str:
     better = [
-        f"{_RIVALS[name]} (p {'< 0.001' if ratio.p < 0.001 else f'= {ratio.p:.2g}'})"
+        f"{_RIVALS[name]} (one-sided p {'< 0.001' if ratio.p < 0.002 else f'= {ratio.p / 2:.2g}'})"
         for name, ratio in ratios.items()
         if _wins(ratio)
     ]
@@ -212,7 +220,9 @@ def _rivals(ratios: dict[Alternative, Ratio]) -> str:
     return f"{' and '.join(better)} {'fit' if len(better) > 1 else 'fits'} better"
 
 
-def _curves(quantity: str, sample: Histogram, law: PowerLaw | None) -> dict[str, Columns]:
+def _curves(
+    quantity: str, sample: Histogram, law: PowerLaw | None, step: int = 1
+) -> dict[str, Columns]:
     values, counts = sample
     density = log_binned_density(values, counts)
     # Points evenly spaced in log x stand for all, however many distinct values there are.
@@ -225,6 +235,8 @@ def _curves(quantity: str, sample: Histogram, law: PowerLaw | None) -> dict[str,
         density["fit"][tail] = share * np.exp(law.log_density(density["x"][tail]))
         tail = survival["x"] >= law.xmin
         survival["fit"][tail] = [share * law.survival(each) for each in survival["x"][tail]]
+    density["x"], survival["x"] = step * density["x"], step * survival["x"]
+    density["density"], density["fit"] = density["density"] / step, density["fit"] / step
     return {f"{quantity}_density": density, f"{quantity}_survival": survival}
 
 

@@ -1,3 +1,4 @@
+import re
 from functools import partial
 
 import numpy as np
@@ -77,19 +78,31 @@ def test_p_values_of_true_power_laws_are_uniform(exponent):
     assert stats.kstest(p, "uniform").pvalue > 0.01
 
 
-def verdict_on(weights):
-    """What `tails` says of a log whose edges, all apart, have these weights."""
+def tails_of(weights):
+    """`tails` of a log whose edges, all apart, have these weights."""
     log = log_of(np.arange(2 * len(weights)).reshape(-1, 2).repeat(weights, axis=0))
-    findings = eventlab.measure(log, "tails", settings={"tails.replicas": 100})["tails"].findings
-    return next(each for each in findings if each.startswith("Weights"))
+    return eventlab.measure(log, "tails", settings={"tails.replicas": 100})["tails"]
+
+
+def verdict_on(weights):
+    return next(each for each in tails_of(weights).findings if each.startswith("Weights"))
 
 
 def test_geometric_samples_are_never_called_plausible():
     # The bootstrap alone passes most of them, here as in igraph.
     rng = np.random.default_rng(0)
     verdicts = [verdict_on(rng.geometric(each, 5000)) for each in np.linspace(0.1, 0.5, 20)]
-    assert all("rejected" in each or "no better than exponential" in each for each in verdicts)
+    assert all(re.search("rejected|in doubt|no better than exp", each) for each in verdicts)
     assert any("rejected" in each for each in verdicts)
+
+
+def test_weights_that_are_all_even_fit_as_their_halves_do():
+    weights = np.random.default_rng(0).zipf(3, 1000)
+    one, two = (tails_of(times * weights) for times in (1, 2))
+    for name in ("weight_exponent", "weight_p", "weight_truncated_ratio"):
+        assert two.estimates[name].value == one.estimates[name].value
+    assert two.estimates["weight_xmin"].value == 2 * one.estimates["weight_xmin"].value
+    assert two.columns["weight_survival"]["x"][:2].tolist() == [2, 4]
 
 
 def test_true_power_laws_mostly_are():

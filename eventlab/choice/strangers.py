@@ -10,7 +10,7 @@ import numpy as np
 
 from eventlab.choice.options import Options
 from eventlab.network import Network
-from eventlab.runtime.kernels import kernel, lean_kernel, prefetch
+from eventlab.runtime.kernels import lean_kernel, prefetch
 from eventlab.runtime.progress import task
 from eventlab.runtime.threads import checkpoint
 
@@ -129,7 +129,7 @@ def _options(
     return Options(x, starts, row[key], count, row[own[:, _LEVEL] * width + own[:, _COMMON]])
 
 
-@kernel
+@lean_kernel
 def _list(
     choice: int, done: int, floor: int, room: int,
     starts: np.ndarray, neighbour: np.ndarray, edge: np.ndarray,
@@ -256,7 +256,9 @@ def _enter_close(
 ) -> int:  # fmt: skip
     # These have several common neighbours. Like ones share an entry while a slot points at it.
     first = used
-    for other in several:
+    for each in range(len(several)):
+        prefetch(node, 3 * np.int64(several[np.uint64(min(each + _AHEAD, len(several) - 1))]))
+        other = np.uint32(several[each])
         height, common = level[node[other, _SIZE]], node[other, _MARK] - floor
         held[height, _NEAR] -= 1
         held[height, _APART] += 1

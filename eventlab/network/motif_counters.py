@@ -11,6 +11,7 @@ import numpy as np
 from eventlab.network.adjacency import list_neighbours
 from eventlab.network.edges import number_edges
 from eventlab.network.graph import Graph
+from eventlab.network.temporal import Network
 from eventlab.network.triangles import tally_triangles
 from eventlab.runtime.kernels import kernel, lean_kernel, prefetch
 from eventlab.runtime.memory import aligned_rows
@@ -45,10 +46,12 @@ class Slices(NamedTuple):
     counted_from: np.ndarray
 
 
-def count_stars(slices: Slices) -> tuple[list[int], np.ndarray]:
-    """The counts of ox ox ox, ox ox oy, ox oy ox and oy ox ox; and each node's sum as o."""
+def count_stars(slices: Slices, sizes: np.ndarray | None = None) -> tuple[list[int], np.ndarray]:
+    """The counts of ox ox ox, ox ox oy, ox oy ox and oy ox ox; and each node's sum as o.
+    `sizes` are the nodes' numbers of events, if they are known."""
     nodes, source, target, back, counted_from = slices
-    sizes = np.bincount(source, minlength=nodes) + np.bincount(target, minlength=nodes)
+    if sizes is None:
+        sizes = np.bincount(source, minlength=nodes) + np.bincount(target, minlength=nodes)
     starts, partner, event = list_neighbours(source, target, sizes, both_ways=True)
     # All that the counter asks about an event lies together, to cost one wait for memory.
     about = np.empty((len(back), 2), np.int32)
@@ -65,11 +68,16 @@ def count_stars(slices: Slices) -> tuple[list[int], np.ndarray]:
     return _whole(counts), at_node
 
 
-def count_triangles(slices: Slices) -> list[int]:
+def count_triangles(slices: Slices, network: Network | None = None) -> list[int]:
     """The counts of xy ox oy, ox xy oy and ox oy xy. Then, for the triangles with at most two
-    events a side, which are left out of those: the counts of ox, xy and oy by their six bits."""
-    edges = number_edges(slices.source, slices.target)
-    upwards = Graph(slices.nodes, edges.source, edges.target, edges.weight).upwards
+    events a side, which are left out of those: the counts of ox, xy and oy by their six bits.
+
+    If the slices are just a network's log, its edges need not be found again.
+    """
+    edges = network.edges if network else number_edges(slices.source, slices.target)
+    upwards = (
+        network.graph if network else Graph(slices.nodes, edges.source, edges.target, edges.weight)
+    ).upwards
     # Sides are kept by their places in `upwards`, where those of a triangle lie close.
     place = np.empty_like(upwards.edge)
     place[upwards.edge] = np.arange(len(place), dtype=np.int32)

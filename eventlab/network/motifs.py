@@ -29,6 +29,8 @@ PATTERNS = tuple(
 )
 #: A slice has this many times the events of the window before it, and at least so many events.
 _WINDOWS, _LEAST = 2, 64
+#: A log of so few slices, with at most so many triangles for each event, is not cut at all.
+_FEW_SLICES, _TRIANGLES = 16, 1
 #: The events of the slices that are counted together, and what each costs in memory.
 _BATCH, _BYTES_PER_EVENT = 1 << 15, 120
 
@@ -52,8 +54,22 @@ def count_motifs(network: Network, window: float, *, triangles: bool = True) -> 
     cuts = np.empty(len(back) // _LEAST + 2, np.int64)
     cuts = cuts[: _cut(back, _WINDOWS, _LEAST, cuts)]
     sizes = cuts[1:] - back[cuts[:-1]]
-    needed, room = _BYTES_PER_EVENT * int(sizes.max()), math.inf
-    if needed > 1e7 and needed > (room := available_bytes()):
+    counts, at_node = dict.fromkeys(PATTERNS, 0), np.zeros(network.nodes)
+
+    def add(found: list[int]) -> None:
+        for pattern, amount in zip(_COUNTERS, found, strict=False):
+            if pattern:
+                counts[pattern] += amount
+
+    needed = _BYTES_PER_EVENT * int(sizes.max())
+    room = available_bytes() if len(sizes) <= _FEW_SLICES or needed > 1e7 else math.inf
+    if triangles and len(sizes) <= _FEW_SLICES and _is_quicker_whole(network, room):
+        ends = log.source, log.target
+        whole = Slices(network.nodes, *ends, back.astype(np.int32), np.zeros(len(back), np.int32))
+        stars, at_node = count_stars(whole, network.graph.strength)
+        add(stars + count_triangles(whole, network))
+        return Motifs(counts, at_node)
+    if needed > room:
         raise Unsupported(
             f"needs about {format_bytes(needed)} of memory for {sizes.max():,} events at once, and "
             f"{format_bytes(room)} is free; shorten motifs.window"
@@ -61,7 +77,6 @@ def count_motifs(network: Network, window: float, *, triangles: bool = True) -> 
     at_once = 64 if room > needed * thread_count() else int(room // needed)
     firsts = np.unique((sizes.cumsum() - sizes) // _BATCH, return_index=True)[1]
     batches = list(zip(firsts, [*firsts[1:], len(sizes)], strict=True))
-    counts, at_node = dict.fromkeys(PATTERNS, 0), np.zeros(network.nodes)
 
     def count(batch: tuple[int, int]) -> tuple[list[int], np.ndarray, np.ndarray]:
         first, stop = batch
@@ -73,7 +88,7 @@ def count_motifs(network: Network, window: float, *, triangles: bool = True) -> 
         nodes = _lay_out(*ends, back, cuts[first : stop + 1], copy_of, original, *events)
         slices = Slices(nodes, *events)
         found, at_copy = count_stars(slices)
-        found += count_triangles(slices) if triangles else [0] * (len(_COUNTERS) - len(found))
+        found += count_triangles(slices) if triangles else []
         progress.advance()
         return found, original[:nodes], at_copy
 
@@ -81,10 +96,14 @@ def count_motifs(network: Network, window: float, *, triangles: bool = True) -> 
         for start in range(0, len(batches), at_once):
             for found, nodes, at_copy in parallel_map(count, batches[start : start + at_once]):
                 np.add.at(at_node, nodes, at_copy)
-                for pattern, amount in zip(_COUNTERS, found, strict=True):
-                    if pattern:
-                        counts[pattern] += amount
+                add(found)
     return Motifs(counts, at_node)
+
+
+def _is_quicker_whole(network: Network, room: float) -> bool:
+    """A few long slices overlap, and save few triangles unless the log has very many."""
+    fits = network.events < 2**31 and _BYTES_PER_EVENT * network.events < room
+    return fits and network.graph.census.triangles.sum() <= 3 * _TRIANGLES * network.events
 
 
 def window_starts(network: Network, window: float) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from eventlab.network.adjacency import Adjacency
 from eventlab.network.graph import Graph
 from eventlab.network.temporal import Network
-from eventlab.runtime.kernels import kernel, prefetch
+from eventlab.runtime.kernels import kernel, lean_kernel, prefetch
 from eventlab.runtime.progress import spans
 from eventlab.runtime.threads import checkpoint
 
@@ -112,7 +112,7 @@ def _add_degrees(source: np.ndarray, target: np.ndarray, sums: np.ndarray) -> No
         sums[other, 1] += sums[one, 0]
 
 
-@kernel
+@lean_kernel
 def _walk(
     starts: np.ndarray,
     neighbour: np.ndarray,
@@ -132,14 +132,27 @@ def _walk(
     while done < len(nodes) and steps < _BLOCK:
         node = nodes[done]
         near = neighbour[starts[node] : starts[node] + degree[node]]
+        # Most nodes have few walks, so those of the next nodes must be on their way.
+        later, soon = nodes[min(done + 4, len(nodes) - 1)], nodes[min(done + 2, len(nodes) - 1)]
+        for place in range(starts[later], starts[later] + min(degree[later], 16)):
+            prefetch(starts, neighbour[np.uint64(place)])
+            prefetch(degree, neighbour[np.uint64(place)])
+        for place in range(starts[soon], starts[soon] + min(degree[soon], 16)):
+            prefetch(neighbour, starts[np.uint32(neighbour[np.uint64(place)])])
         for middle in near:
             prefetch(neighbour, starts[middle])
             steps += degree[middle]
         for middle in near:
-            for far in neighbour[starts[middle] : starts[middle] + degree[middle]]:
-                count = max(arrivals[np.uint32(far)] - floor, 0) + 1
-                arrivals[np.uint32(far)] = floor + count
-                at_least[np.uint64(count)] += 1
+            first, begin, end = 0, np.uint64(starts[middle]), starts[middle] + degree[middle]
+            for place in range(begin, np.uint64(end)):
+                far = np.uint32(neighbour[place])
+                if arrivals[far] <= floor:
+                    arrivals[far] = floor + 1
+                    first += 1
+                else:
+                    arrivals[far] += 1
+                    at_least[np.uint64(arrivals[far] - floor)] += 1
+            at_least[1] += first
         # Now by exact count, and without the node itself and its neighbours.
         for count in range(1, len(near)):
             at_least[count] -= at_least[count + 1]
@@ -155,7 +168,7 @@ def _walk(
     return done, floor
 
 
-@kernel
+@lean_kernel
 def _intersect(
     starts: np.ndarray,
     neighbour: np.ndarray,

@@ -27,6 +27,11 @@ class Part(NamedTuple):
     #: Which part it is, as in "the first 500,000 events"; None if it is the whole log.
     name: str | None = None
 
+    def release(self) -> None:
+        """Free a sample's replicas, which nothing else can ask for."""
+        if self.name and self.name.startswith("a sample"):
+            self.network.release()
+
     def notes(self) -> list[str]:
         return [f"The test against shuffled times is of {self.name}."] if self.name else []
 

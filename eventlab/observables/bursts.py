@@ -121,7 +121,9 @@ def _bursty(network: Network, least_degree: int, observed: float) -> tuple[Claim
         return float(np.mean(entropy - shuffled)) if used.any() else None
 
     known = None if part.name else observed
-    return against_null(part.network, "times", excess, "below", observed=known), part.notes()
+    claim = against_null(part.network, "times", excess, "below", observed=known)
+    part.release()
+    return claim, part.notes()
 
 
 def _findings(estimates: dict[str, Estimate], bursty: Claim) -> list[str]:

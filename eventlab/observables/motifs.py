@@ -68,6 +68,7 @@ def motifs(network: Network, *, window: Annotated[str, _WINDOW] = "auto") -> Mea
         if not claim.holds:
             part = for_window(network, ticks)
             claim, notes = _by_shuffling(part.network, ticks), notes + part.notes()
+            part.release()
     headline = f"{counted(total, 'motif')} of three events within {words}"
     if claim.holds and claim.observed and claim.expected:
         times = number(claim.observed / claim.expected)

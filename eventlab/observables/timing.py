@@ -177,6 +177,7 @@ def _claims(network: Network, least_gaps: int) -> tuple[dict[str, Claim], list[s
         # Both must hold, so the weaker evidence is the claim's.
         local = test("local_variation")
         bursty = uneven if local.holds and (local.p or 0) < (uneven.p or 0) else local
+    part.release()
     return {"uneven": uneven, "bursty": bursty}, [] if uneven.holds is None else part.notes()
 
 

@@ -110,7 +110,7 @@ def test_hours_and_weekdays_are_the_zones_own():
 def test_motifs_equal_their_twin(log, window, finely_sliced):
     with pytest.MonkeyPatch.context() as patch:
         if finely_sliced:
-            for name, value in {"_WINDOWS": 1, "_LEAST": 2, "_BATCH": 16}.items():
+            for name, value in {"_WINDOWS": 1, "_LEAST": 2, "_BATCH": 16, "_FEW_SLICES": 0}.items():
                 patch.setattr(motif_counts, name, value)
         assert +Counter(count_motifs(Network(log), window).counts) == twins.motifs(log, window)
 

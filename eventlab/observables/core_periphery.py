@@ -172,7 +172,7 @@ def core_periphery(
         table |= {"p": p, "periphery_p": periphery_p, "significant": significant.astype(int)}
         per_node["core_significant"] = significant[pair]
         estimates["significant_pairs"] = Estimate(int(significant.sum()))
-        against = "rewire" if rewirings else "pair"
+        against = "rewire" if rewirings else "strengths"
         claim = Claim(bool(significant.any()), adjusted.min(), against, replicas=rewirings or None)
         findings[0] += (
             f"; {significant.sum():,} significant" if claim.holds else "; none significant"

@@ -137,7 +137,7 @@ def test_a_large_graph_is_not_rewired_if_no_periphery_is_sparse(monkeypatch):
     monkeypatch.setattr("eventlab.observables.core_periphery._LARGE", 0)
     log = planted_graphs.blocks(np.random.default_rng(0), 3000)
     found = measure(log)
-    assert (found.claims["cores"].holds, found.claims["cores"].against) == (False, "pair")
+    assert (found.claims["cores"].holds, found.claims["cores"].against) == (False, "strengths")
     assert (found.per_node["core_p"].count(), "rewirings=1" in found.notes[0]) == (0, True)
     assert measure(log, rewirings=1).per_node["core_p"].count() == log.nodes
 

@@ -8,7 +8,7 @@ Each node has a pair c, and is core (x = 1) or periphery (x = 0). With weights A
 A node's `part` is 2c + x.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,12 +30,18 @@ class Pairs(NamedTuple):
 
 
 def find_pairs(
-    graph: Graph, streams: Callable[[int], np.random.Generator], *, runs: int, merges: int
+    graph: Graph,
+    streams: Callable[[int], np.random.Generator],
+    *,
+    runs: int,
+    merges: int,
+    done: Sequence[Pairs] = (),
 ) -> list[Pairs]:
     """The outcome of each run, the best first. `streams(n)` gives run n its random numbers.
 
     A run switches labels from singleton cores, takes the two kinds of step that single moves
-    cannot (`merges` rounds of joining pairs, then new roles), and switches labels again.
+    cannot (`merges` rounds of joining pairs, then new roles), and switches labels again. The
+    first runs may be `done` already.
 
     >>> path = Graph(3, np.int32([0, 1]), np.int32([1, 2]), np.ones(2, int))
     >>> find_pairs(path, np.random.default_rng, runs=1, merges=1)[0].core.tolist()
@@ -54,8 +60,9 @@ def find_pairs(
         progress.advance()
         return Pairs(part >> 1, part & 1 == 1, pair_qualities(graph, part))
 
-    with task("Finding cores", runs) as progress:
-        return sorted(parallel_map(run, range(runs)), key=lambda pairs: -pairs.quality.sum())
+    with task("Finding cores", runs - len(done)) as progress:
+        found = [*done, *parallel_map(run, range(len(done), runs))]
+    return sorted(found, key=lambda pairs: -pairs.quality.sum())
 
 
 def pair_qualities(graph: Graph, part: np.ndarray) -> np.ndarray:

@@ -29,6 +29,18 @@ def best_of(values: Sequence[float], error: float) -> Estimate:
     return Estimate(values[0], math.hypot(error, np.std(values, ddof=1) if values[1:] else 0))
 
 
+def count_error(graph: Graph, count: int) -> float:
+    """The error of a number of groups: a Poisson count's, and what hubs add.
+
+    In a log of fixed length, a hub's events are taken from all the other groups.
+
+    >>> count_error(Graph(4, np.int32([0, 2]), np.int32([1, 3]), np.ones(2, int)), 4)
+    2.0
+    """
+    taken = graph.strength.std() * math.sqrt(graph.nodes) / graph.strength.sum()
+    return math.hypot(math.sqrt(count), count * taken)
+
+
 def collapse_spread(divided: Score, undivided: Score, error: float) -> float:
     """The sd of whether Infomap divides the graph at all, where modularity has that `error`.
 

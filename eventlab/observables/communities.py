@@ -11,7 +11,13 @@ from eventlab.algorithms.multilevel import Search
 from eventlab.algorithms.partitions import components, number_by_size, score_partition
 from eventlab.algorithms.subgraph import SampleSize, sample
 from eventlab.estimators.densities import log_binned_density
-from eventlab.estimators.searches import best_of, collapse_spread, enough_searches, quality_error
+from eventlab.estimators.searches import (
+    best_of,
+    collapse_spread,
+    count_error,
+    enough_searches,
+    quality_error,
+)
 from eventlab.network import Graph, Network
 from eventlab.observables import observable
 from eventlab.observables._chance import account
@@ -132,5 +138,5 @@ def _best(graph: Graph, found: list[np.ndarray]) -> tuple[np.ndarray, dict[str, 
         divided, error = undivided, quality_error(graph, undivided)
     return number_by_size(divided), {
         "modularity": estimate("modularity", error),
-        "count": estimate("communities", math.sqrt(ranked[0].communities)),
+        "count": estimate("communities", count_error(graph, ranked[0].communities)),
     }

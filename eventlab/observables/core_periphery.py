@@ -1,7 +1,7 @@
 """Groups with a dense core, and a periphery that is linked to the core more than to itself."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Annotated
 
@@ -14,7 +14,7 @@ from eventlab.algorithms.subgraph import SampleSize, sample
 from eventlab.estimators.densities import log_binned_density
 from eventlab.estimators.errors import standard_error
 from eventlab.estimators.periphery import sparse_periphery_p
-from eventlab.estimators.searches import best_of, enough_searches, quality_error
+from eventlab.estimators.searches import best_of, count_error, enough_searches, quality_error
 from eventlab.estimators.significance import Groups, adjusted_p, size_matched_p
 from eventlab.network import Graph, Network
 from eventlab.observables import observable
@@ -30,6 +30,8 @@ _LEAST_NODES = 3
 #: A smaller pair has too few edges to show a sparse periphery, and would only add to the tests.
 _LEAST_TESTED = 8
 _MOST_LISTED = 2000
+#: Below this Q, a giant pair forms in some searches and not in others, so one search is too few.
+_WEAK, _RUNS_IF_WEAK = 0.6, 4
 #: From this many edges on, a graph is rewired only if some pair's verdict depends on it. It then
 #: gets fewer sweeps, after which its assortativity and triangles have settled.
 _LARGE, _SWEEPS, _SWEEPS_IF_LARGE = 500_000, 10, 4
@@ -106,12 +108,17 @@ def core_periphery(
     0.2
     """
     chosen = network.derive(sample, nodes)
-    graph, runs = chosen.graph, runs or enough_searches(chosen.graph, least=1)
+    graph, by_size = chosen.graph, not runs
+    runs = runs or enough_searches(graph, least=1)
 
-    def search(graph: Graph, purpose: str) -> list[Pairs]:
-        return find_pairs(graph, partial(network.rng, purpose), runs=runs, merges=merges)
+    def search(graph: Graph, purpose: str, done: Sequence[Pairs] = ()) -> list[Pairs]:
+        streams = partial(network.rng, purpose)
+        return find_pairs(graph, streams, runs=runs, merges=merges, done=done)
 
     found = search(graph, "cores")
+    if by_size and runs < _RUNS_IF_WEAK and found[0].quality.sum() < _WEAK:
+        runs = _RUNS_IF_WEAK
+        found = search(graph, "cores", found)
     pair, groups = _describe(graph, found[0])
     quality, size, _ = groups
     core_share = np.bincount(pair, found[0].core) / size
@@ -128,7 +135,7 @@ def core_periphery(
         "core_share": Estimate.missing(f"needs a pair with {_LEAST_NODES} nodes"),
         "pairs": best_of(
             [len(np.flatnonzero(np.bincount(each.pair))) for each in found],
-            doubt * math.sqrt(len(size)),
+            doubt * count_error(graph, len(size)),
         ),
         "significant_pairs": Estimate.missing(untested),
     }

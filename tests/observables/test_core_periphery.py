@@ -142,6 +142,13 @@ def test_a_large_graph_is_not_rewired_if_no_periphery_is_sparse(monkeypatch):
     assert measure(log, rewirings=1).per_node["core_p"].count() == log.nodes
 
 
+def test_a_large_graph_gets_one_search_only_if_its_pairs_are_strong(monkeypatch):
+    monkeypatch.setattr("eventlab.observables.core_periphery.enough_searches", lambda *_, least: 1)
+    for kind, runs in (("uniform", 4), ("cores", 1)):
+        log = getattr(planted_graphs, kind)(np.random.default_rng(0), 5000)
+        assert measure(log, test=False).estimates == measure(log, test=False, runs=runs).estimates
+
+
 def test_few_rewirings_give_the_verdict_of_many():
     """Ten pairs with cores lie among two thousand lone edges and small trees."""
     rng = np.random.default_rng(0)

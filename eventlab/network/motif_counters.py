@@ -4,7 +4,7 @@ Counts come by shape, and within a shape by the directions of the three events, 
 number. An event is 0 if it leaves the node o (or, between x and y, if it leaves x).
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,6 +33,8 @@ _BEGIN, _END, _SUM, _FLAGS, _PAIR = range(5)
 _AGAINST, _COUNTED, _APART = 1, 64, 128
 #: A 1 in every byte, and in the bytes of the triples that take each side's second event.
 _BYTES, _A, _B, _C = 0x0101010101010101, 0x0101010100000000, 0x0101000001010000, 0x0100010001000100
+#: For arguments, since numba compiles a kernel again for each type or constant that it is given.
+_wide: Any = np.int64
 
 
 class Slices(NamedTuple):
@@ -221,7 +223,7 @@ def _describe(
 def _take_light(triangles: np.ndarray, sides: np.ndarray, counts: np.ndarray) -> int:
     # Most triangles have at most two events a side, and all in a group of any size do. Their eight
     # triples are tried without a branch. The others are moved to the front, and counted.
-    left = last = run = 0
+    left = last = run = _wide(0)
     for each in range(len(triangles)):
         for side in range(3):
             prefetch(sides, 8 * np.int64(triangles[min(each + 12, len(triangles) - 1), side]))
@@ -233,10 +235,10 @@ def _take_light(triangles: np.ndarray, sides: np.ndarray, counts: np.ndarray) ->
             left += 1
             continue
         # Byte 4i + 2j + k holds the bits of the triple of a's i-th, b's j-th and c's k-th events.
-        bits = _spread(sides[a, _FLAGS], _A, 0) | _spread(sides[b, _FLAGS], _B, 1)
-        bits |= _spread(sides[c, _FLAGS], _C, 2)
-        bits |= _compare(sides, a, b, _A, _B, 8) | _compare(sides, a, c, _A, _C, 16)
-        bits |= _compare(sides, b, c, _B, _C, 32)
+        i, j, k = _wide(_A), _wide(_B), _wide(_C)
+        bits = _spread(sides[a, _FLAGS], i, _wide(0)) | _spread(sides[b, _FLAGS], j, _wide(1))
+        bits |= _spread(sides[c, _FLAGS], k, _wide(2)) | _compare(sides, a, b, i, j, _wide(8))
+        bits |= _compare(sides, a, c, i, k, _wide(16)) | _compare(sides, b, c, j, k, _wide(32))
         # Those of a group are mostly like the one before.
         if bits != last:
             _add_triples(last, run, counts)
@@ -312,7 +314,13 @@ def _triangles(
             one, two = two, one
         # The light sides meet at the corner. The first leads to the heavy side's lower node.
         corner = (sides[one, _SUM] + sides[two, _SUM] - sides[heavy, _SUM]) >> 1
-        place, other, side, found, latest = sides[one, _BEGIN], sides[two, _BEGIN], 0, 0, -1
+        place, other, side, found, latest = (
+            sides[one, _BEGIN],
+            sides[two, _BEGIN],
+            0,
+            _wide(0),
+            _wide(-1),
+        )
         end, other_end, low, high = (
             sides[one, _END],
             sides[two, _END],
@@ -320,7 +328,8 @@ def _triangles(
             sides[heavy, _END],
         )
         steps += end - place + other_end - other
-        latest_other, counted = -1, -1
+        latest_other = counted = _wide(-1)
+        low, high, by_event, by_back = _wide(low), _wide(high), _wide(_EVENT), _wide(_BACK)
         while place < end or other < other_end:
             if place == end or (
                 other < other_end and timelines[other, _EVENT] < timelines[place, _EVENT]
@@ -334,16 +343,16 @@ def _triangles(
                     counted = counted_from[latest]
                 downward = timelines[place + 1, _DOWNWARD] - timelines[place, _DOWNWARD]
                 inward = downward ^ (2 * corner > sides[two if side else one, _SUM])
-                at = _first_from(timelines, low, high, _EVENT, latest)
+                at = _first_from(timelines, low, high, by_event, _wide(latest))
                 merged[found, 0], merged[found, 1] = latest, back
                 merged[found, 2], merged[found, 3] = 2 * side + inward, at
-                merged[found, 4] = _first_from(timelines, low, at, _EVENT, back)
-                merged[found, 5] = _first_from(timelines, at, high, _BACK, latest + 1)
+                merged[found, 4] = _first_from(timelines, low, at, by_event, _wide(back))
+                merged[found, 5] = _first_from(timelines, at, high, by_back, latest + 1)
                 merged[found, 6] = latest >= counted
                 found += 1
             place += 1
         if found:
-            since = _first_from(timelines, low, high, _EVENT, counted)
+            since = _first_from(timelines, low, high, by_event, _wide(counted))
             _add_pairs(merged, found, since, timelines, sums, counts)
     return len(triangles)
 
@@ -365,10 +374,10 @@ def _add_pairs(
     for row in range(4):
         for column in range(5):
             sums[row, column] = 0
-    oldest = 0
+    oldest = _wide(0)
     for each in range(found):
         while merged[oldest, 0] < merged[each, 1]:
-            _enter(merged, oldest, -1, timelines, sums)
+            _enter(merged, oldest, _wide(-1), timelines, sums)
             oldest += 1
         side, later = merged[each, 2] >> 1, merged[each, 2] & 1
         at, opens, counted = merged[each, 3], merged[each, 4], merged[each, 6]
@@ -380,11 +389,11 @@ def _add_pairs(
                 own, closes = sums[row, 1 + downward], sums[row, 3 + downward]
                 before = own - many * _prefix(timelines, opens, downward)
                 between = many * _prefix(timelines, at, downward) - own
-                after = closes - many * _prefix(timelines, max(at, since), downward)
+                after = closes - many * _prefix(timelines, np.int32(max(at, since)), downward)
                 counts[0, 4 * way + 2 * earlier + later] += counted * before
                 counts[0, 8 + 4 * earlier + 2 * way + later] += counted * between
                 counts[0, 16 + 4 * earlier + 2 * later + way] += after
-        _enter(merged, each, 1, timelines, sums)
+        _enter(merged, each, _wide(1), timelines, sums)
         if each % _CARRY_EVERY == 8:
             _carry(counts)
 
@@ -401,6 +410,6 @@ def _enter(
 
 
 @lean_kernel
-def _prefix(timelines: np.ndarray, place: int, downward: int) -> int:
+def _prefix(timelines: np.ndarray, place: Any, downward: int) -> int:
     """The events before a place that run downward, or else upward."""
     return timelines[place, _DOWNWARD] if downward else place - timelines[place, _DOWNWARD]

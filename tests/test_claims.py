@@ -152,6 +152,21 @@ def test_the_order_of_ties_is_in_the_error_and_makes_no_claim():
     assert "order of the rows" in result.input["warnings"][0]
 
 
+def test_the_luck_of_a_sample_is_not_put_down_to_ties():
+    log = planted_graphs.unequal(np.random.default_rng(0), 6000)
+    plain, tied = (
+        eventlab.measure(
+            log.with_events(log.source, log.target, time=np.arange(len(log)) // run),
+            "attachment",
+            settings={"attachment.effort": 0.01},
+        )
+        for run in (1, 12)
+    )
+    assert "sample" in " ".join(tied["attachment"].notes)
+    errors = [each.estimate("attachment.all_degree").error for each in (plain, tied)]
+    assert errors[0] < errors[1] < 1.05 * errors[0]
+
+
 @pytest.mark.parametrize(("run", "matter"), [(1, False), (3, False), (12, True), (5000, True)])
 def test_only_long_runs_of_ties_matter(monkeypatch, run, matter):
     log = planted_graphs.uniform(np.random.default_rng(0), 20_000)

@@ -18,6 +18,7 @@ from eventlab.network import Network
 from eventlab.network.links import BALANCE, RECIPROCAL, find_links, list_links
 from eventlab.network.two_steps import final_walks, were_two_steps_apart
 from eventlab.runtime.kernels import kernel
+from eventlab.runtime.progress import spans
 
 type Role = Literal["degree", "out", "in"]
 type Kind = Literal["balance", "distant", "all"]
@@ -31,6 +32,7 @@ _FINE, _COARSE = 256, 16
 _STRAIN, _FEWEST, _VERY_FEWEST = 6, 500, 100
 #: In a replica with more turns than this, a sample is classed, until it has enough of a kind.
 _CLASSED, _ENOUGH = 1 << 17, 2000
+_TURN_BITS = (1 << 34) - 1
 
 
 class LinkEffect(NamedTuple):
@@ -146,10 +148,9 @@ def _sample(
     effort: float,
 ) -> tuple[Gains, Sizes, bool]:
     """The choices that the budget allows, the sizes to go by, and whether any were left out."""
-    rng = network.rng(f"links {role} {kind}")
-    turns, every = _turns_of_kind(network, role == "out", kind, start, rng)
+    turns, every = _turns_of_kind(network, role == "out", kind, start)
     total = len(turns)
-    turns = rng.choice(turns, min(total, most or max(int(effort * _MOST), _FEWEST)), replace=False)
+    turns = turns[: most or max(int(effort * _MOST), _FEWEST)]
 
     degrees, nodes = network.derive(_degrees)
     exact = _FINE
@@ -178,9 +179,9 @@ def _sample(
 
 
 def _turns_of_kind(
-    network: Network, outward: bool, kind: Kind, start: float, rng: np.random.Generator
+    network: Network, outward: bool, kind: Kind, start: float
 ) -> tuple[np.ndarray, bool]:
-    """The turns that are gains of this kind, and whether they are all, or a uniform sample."""
+    """The turns that are gains of this kind, in random order; and whether those are all."""
     turns = network.borrow(_gaining_turns, outward, start)
     if kind == "all":
         return turns, True
@@ -190,7 +191,7 @@ def _turns_of_kind(
     # Nothing else needs a replica's triangles, whose census costs more than all the rest.
     size = _CLASSED
     while True:
-        some = np.sort(rng.choice(turns, size, replace=False)) if size < len(turns) else turns
+        some = turns[:size]
         gains = _gains(network, outward, start, some)
         known = np.searchsorted(network.edges.first, network.before(gains.event))
         near = were_two_steps_apart(network.graph, gains.chooser, gains.gainer, known)
@@ -214,7 +215,11 @@ def _gains(network: Network, outward: bool, start: float, turns: np.ndarray) -> 
 
 
 def _gaining_turns(network: Network, outward: bool, start: float) -> np.ndarray:
-    """The turns at which a stranger is chosen, who is not too new."""
+    """The turns at which a stranger is chosen, who is not too new, in random order.
+
+    That goes by a hash of the two nodes. So another order of the log's ties gets the same sample,
+    and the luck of the draw is not taken for their effect.
+    """
     log, links = network.log, network.derive(list_links)
     late = slice(share_of(len(links.event), start), None)
     gainers = [links.target, links.source]
@@ -222,7 +227,15 @@ def _gaining_turns(network: Network, outward: bool, start: float) -> np.ndarray:
         gainers = [gainers[outward]]
     settled, before = _settled(network, outward), network.before(links.event[late])
     present = np.column_stack([settled.take(each[late]) < before for each in gainers])
-    return np.flatnonzero(present & (links.kind[late, None] != RECIPROCAL))
+    turns = np.flatnonzero(present & (links.kind[late, None] != RECIPROCAL))
+    keys = network.rng("links").integers(2**63, size=network.nodes)
+    keys = keys if network.original is None else keys[network.original]
+    for begin, end in spans(len(turns), "Sampling links", 1 << 16):
+        gains = _gains(network, outward, start, turns[begin:end])
+        mixed = keys.take(gains.chooser) * (keys.take(gains.gainer) << 1 | 1)
+        turns[begin:end] |= mixed & ~_TURN_BITS
+    turns.sort()
+    return turns & _TURN_BITS
 
 
 def _settled(network: Network, outward: bool) -> np.ndarray:

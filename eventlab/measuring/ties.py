@@ -59,7 +59,9 @@ def allow_for_ties(plan: Plan, network: Network, measured: dict[str, Measurement
     for order, _ in spans(orders, "Trying other orders of ties", 1):
         log = nulls.find("ties").replica(network, order)
         # Only a claim that holds needs testing again.
-        reordered = Network(log, network.seed, keeps_estimates=True)
+        reordered = Network(
+            log, network.seed, keeps_estimates=True, original=_numbers_in(network.log, log)
+        )
         for tests in (True, False):
             steps = [step for step in plan if (step[0].name in asserting) == tests]
             reordered.tests_claims = tests
@@ -68,6 +70,17 @@ def allow_for_ties(plan: Plan, network: Network, measured: dict[str, Measurement
     for observable, _ in plan:
         _widen_errors(observable, measured[observable.name], others[observable.name])
         _withdraw_claims(observable, measured[observable.name], others[observable.name])
+
+
+def _numbers_in(log: EventLog, reordered: EventLog) -> np.ndarray | None:
+    """The number that each node of the reordered log has in the log."""
+    if reordered.labels is None:
+        return None
+    if log.labels is None:
+        return reordered.labels.to_numpy()
+    numbers = np.empty(log.nodes, np.int64)
+    numbers[reordered.labels.arg_sort().to_numpy()] = log.labels.arg_sort().to_numpy()
+    return numbers
 
 
 def _ordered_estimates(observable: Observable, measurement: Measurement) -> list[str]:

@@ -50,6 +50,8 @@ class Network:
     tests_claims: bool = True
     keeps_estimates: bool = False
     needs_errors: bool = True
+    #: If the log is another in a new order, each node's number in that one.
+    original: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         self._derived: dict[tuple[Any, ...], _Derived] = {}
@@ -57,7 +59,7 @@ class Network:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy, or one sent to another process, computes its own parts again."""
-        modes = self.tests_claims, self.keeps_estimates, self.needs_errors
+        modes = self.tests_claims, self.keeps_estimates, self.needs_errors, self.original
         return Network, (self.log, self.seed, *modes)
 
     @property

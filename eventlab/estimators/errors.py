@@ -1,5 +1,6 @@
 """Standard errors."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from eventlab.network import Graph
 from eventlab.network.leave_one_out import Sum, covariance_of_partners
 from eventlab.results.measurement import Estimate
+from eventlab.runtime.progress import spans
 
 
 def standard_error(values: np.ndarray) -> float:
@@ -26,6 +28,26 @@ def mean_estimate(values: np.ndarray) -> Estimate:
 def jackknife_error(left_out: np.ndarray) -> float:
     """From the estimates made with each part of the data left out in turn."""
     return float(np.std(left_out) * np.sqrt(len(left_out) - 1))
+
+
+def lumpiness(group: np.ndarray | None, power: float = 1) -> float:
+    """The relative error of a sum over a log's groups, where each adds its events to that power.
+
+    >>> lumpiness(np.array([0, 0, 0, 1, 1, 1, 1])) * 7, lumpiness(None)
+    (5.0, 0.0)
+    """
+    if group is None:
+        return 0.0
+    by_size, start = Counter[int](), 0
+    for _, end in spans(len(group), "Sizing groups"):
+        # A span takes the rest of its last group.
+        if (stop := int(np.searchsorted(group, group[end - 1], "right"))) > start:
+            ends = np.flatnonzero(np.diff(group[start:stop]))
+            sizes = np.diff(ends, prepend=-1, append=stop - start - 1)
+            by_size.update(dict(zip(*np.unique_counts(sizes), strict=True)))
+            start = stop
+    size, groups = np.array(sorted(by_size.items()), float).T
+    return float(np.sqrt(np.sum(groups * size ** (2 * power))) / np.sum(groups * size**power))
 
 
 def fixed_length_shifts(shifts: np.ndarray, density: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from eventlab.algorithms.distances import MOST_BATCHES, MOST_SOURCES, count_distances, is_deep
+from eventlab.estimators.errors import lumpiness
 from eventlab.estimators.searches import enough_searches
 from eventlab.network import Graph
 from eventlab.network.adjacency import Adjacency
@@ -127,16 +128,8 @@ def group_errors(graph: Graph, group: np.ndarray, counts: np.ndarray) -> np.ndar
 
     In a random graph, steps beyond the first go as 1/log(mean degree). That prices an event.
     """
-    groups = squares = 0.0
-    for start, stop in spans(len(group), "Sizing groups"):
-        # A span's end may cut a group in two, which is little among so many.
-        sizes = np.diff(
-            np.flatnonzero(np.diff(group[start:stop])), prepend=-1, append=stop - start - 1
-        )
-        groups, squares = groups + len(sizes), squares + np.square(sizes, dtype=float).sum()
-    taken = math.sqrt(max(squares / len(group) ** 2 - 1 / groups, 0))
     log_degree = max(math.log(2 * graph.edges / graph.nodes), 1)
-    return np.maximum(mean_and_diameter(counts) - 1, 0) * taken / log_degree
+    return np.maximum(mean_and_diameter(counts) - 1, 0) * lumpiness(group) / log_degree
 
 
 def giant_share_error(size: np.ndarray) -> float:

@@ -21,6 +21,7 @@ from eventlab.observables._chance import (
     by_error,
     side_of,
 )
+from eventlab.observables._claims import in_part
 from eventlab.papers import LI
 from eventlab.results.claim import LEVEL, Claim
 from eventlab.results.measurement import Columns, Estimate, Figure, Measurement, Series
@@ -148,6 +149,10 @@ def _evidence(network: Network, value: float, claim: Claim) -> str:
         return f"r = {number(value)}"
     if not claim.holds:
         return f"r = {number(value)}, not clearly unlike what {account(network, claim)}"
+    if (part := in_part(claim)) and claim.observed is not None:
+        return (
+            f"r = {number(value)}; {number(claim.observed)} against {number(claim.expected)}{part}"
+        )
     if number(value) == number(claim.expected):
         return f"r = {number(value)}, off by only {number(abs(value - claim.expected))}"
     return f"r = {number(value)} against {number(claim.expected)}"

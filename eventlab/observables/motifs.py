@@ -8,6 +8,7 @@ from typing import Annotated
 import numpy as np
 
 from eventlab.errors import Unsupported
+from eventlab.estimators.errors import lumpiness
 from eventlab.events.clock import SECONDS
 from eventlab.events.durations import Duration
 from eventlab.network import Network
@@ -45,7 +46,7 @@ def motifs(network: Network, *, window: Annotated[str, _WINDOW] = "auto") -> Mea
     """The temporal motifs of three events, in the log's order, within a window of time.
 
     The pattern `ab ba ca` calls the first event's source a and its target b. The count is exact;
-    its error says how much it hangs on single nodes.
+    its error says how much it hangs on single nodes and groups.
     """
     log = network.log
     ticks, words, notes = _window(network, window)
@@ -58,6 +59,8 @@ def motifs(network: Network, *, window: Annotated[str, _WINDOW] = "auto") -> Mea
     # Each node's motifs count as one piece of evidence, and the triangles vary as they do.
     stars = found.at_node.sum()
     error = total * math.sqrt(np.square(found.at_node).sum()) / stars if stars else math.sqrt(total)
+    # A group is one piece of evidence too: n members have n² events and n³ motifs.
+    error = math.hypot(error, total * lumpiness(log.group, 1.5))
     values = np.array([counts[each] for each in patterns], np.int64 if total < 2**63 else float)
     curve = {"pattern": np.array(patterns), "count": values, "place": np.arange(len(patterns))}
     curve["share"] = values / float(total or 1)

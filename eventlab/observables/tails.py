@@ -10,6 +10,7 @@ import numpy as np
 from eventlab.errors import Unsupported
 from eventlab.estimators.alternatives import ALTERNATIVES, Alternative, Ratio, likelihood_ratio
 from eventlab.estimators.densities import log_binned_density
+from eventlab.estimators.errors import lumpiness
 from eventlab.estimators.power_law import (
     Fit,
     Histogram,
@@ -134,8 +135,13 @@ def _measure(network: Network, quantity: str, replicas: int) -> Measurement:
     p = _p_value(fits_worse(sample, law, replicas, partial(network.rng, f"{quantity} tail's p")))
     ratios = {each: likelihood_ratio(sample, law, each) for each in ALTERNATIVES}
     estimates = [exponent, xmin, p]
+    # A ratio is a sum over the tail, and pairs repeat as the square of what large groups add.
+    lumps = 2 * lumpiness(network.log.group) if quantity == "weight" else 0
     for name, ratio in ratios.items():
-        error = max(ratio.error, ratio_spread(fits, name, ratio.value)) if fits else None
+        error = None
+        if fits:
+            spread = max(ratio.error, ratio_spread(fits, name, ratio.value))
+            error = math.hypot(spread, lumps * ratio.value)
         estimates.append(Estimate(ratio.value, error))
     share = percent(law.size / sample.counts.sum())
     verdict = _verdict(p, ratios)

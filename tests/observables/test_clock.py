@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import replace
+from itertools import combinations
 
 import clock_twins as twins
 import numpy as np
@@ -215,6 +216,16 @@ def test_the_error_of_reach_allows_for_hubs_and_large_groups(name):
     shares = [each.estimates["share"] for each in found]
     spread = np.std([each.value for each in shares], ddof=1)
     assert 0.4 < spread / np.mean([each.error for each in shares]) < 1.5
+
+
+def test_the_error_of_motifs_allows_for_one_large_group():
+    small = [(2 * each, 2 * each + 1) for each in range(20, 500)]
+    large = list(combinations(range(30), 2))
+    group = [0] * len(large) + [*range(1, 1 + len(small))]
+    log = log_of(large + small, directed=False, group=np.array(group), time=np.array(group))
+    total = find("motifs")(Network(log, 0, False), window="1").estimates["total"]
+    assert total.value == math.comb(30, 3)
+    assert total.error > 0.9 * total.value
 
 
 def test_paths_without_some_events_are_those_of_the_rest():

@@ -22,8 +22,9 @@ type _Stretch = tuple[np.ndarray, np.ndarray, np.ndarray]
 class Gaps(NamedTuple):
     """Gaps lie between distinct times. Their lengths are in steps of the clock's grid, if any."""
 
-    #: For each node or edge with enough gaps: its number, and its two statistics.
+    #: For each node or edge with enough gaps: its number, how many, and its two statistics.
     which: np.ndarray
+    counts: np.ndarray
     burstiness: np.ndarray
     local_variation: np.ndarray
     #: By powers of 2: all the gaps, and those after which an edge's direction turns.
@@ -96,7 +97,9 @@ def _summarise(
     mean = rows["sum"] / count
     deviation = np.sqrt(np.maximum(rows["squares"] / count - mean**2, 0))
     burstiness = (deviation - mean) / (deviation + mean)
-    return Gaps(numbers[enough], burstiness, 3 * rows["changes"] / (count - 1), lengths, replies)
+    return Gaps(
+        numbers[enough], count, burstiness, 3 * rows["changes"] / (count - 1), lengths, replies
+    )
 
 
 def _by_powers(lengths: np.ndarray) -> np.ndarray:

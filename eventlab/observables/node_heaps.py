@@ -6,12 +6,13 @@ import numpy as np
 
 from eventlab.errors import Unsupported
 from eventlab.estimators.node_means import node_mean_error
-from eventlab.network import Network
+from eventlab.network import Graph, Network
 from eventlab.network.own_time import OwnTime, own_time
 from eventlab.observables import observable
 from eventlab.papers import UBALDI
 from eventlab.parameters import Parameter
 from eventlab.results.measurement import Estimate, Figure, Measurement, Series
+from eventlab.runtime.progress import spans
 from eventlab.text import counted, number
 
 _BIN_WIDTH = 0.05
@@ -57,10 +58,11 @@ def node_heaps(
     if not len(nodes := nodes[clock.ticks[nodes] > 1]):
         raise Unsupported(f"needs a node of degree {min_degree} that is in 2 groups")
     slopes = _slopes(clock, nodes, clock.ticks[nodes])
-    reach = min(
-        max(0.5 / np.sqrt(len(nodes)), node_mean_error(graph, nodes, slopes > np.median(slopes))),
-        0.5,
-    )
+    above = slopes > np.median(slopes)
+    reach = max(0.5 / np.sqrt(len(nodes)), node_mean_error(graph, nodes, above))
+    if network.log.group is not None:
+        reach = max(reach, _error_in_groups(graph, nodes, above))
+    reach = min(reach, 0.5)
     low, median, high = np.quantile(slopes, [0.5 - reach, 0.5, 0.5 + reach])
     # Bins are centred on round values, since many nodes have exactly 1.
     counts = np.bincount(np.rint(slopes / _BIN_WIDTH).astype(int), minlength=22)
@@ -83,6 +85,18 @@ def node_heaps(
         [FIGURE],
         per_node={"heaps_exponent": per_node},
     )
+
+
+def _error_in_groups(graph: Graph, nodes: np.ndarray, values: np.ndarray) -> float:
+    """Of a mean over nodes, where any two partners may vary together: one large group sets the
+    slopes of all its members."""
+    deviation = np.zeros(graph.nodes)
+    deviation[nodes] = values - values.mean()
+    variance = np.square(deviation).sum()
+    for start, stop in spans(graph.edges, "Finding errors", 1 << 16):
+        one, other = (deviation.take(end[start:stop]) for end in (graph.source, graph.target))
+        variance += 2 * (one * other).sum()
+    return float(np.sqrt(max(variance, 0)) / len(nodes))
 
 
 def _slopes(clock: OwnTime, nodes: np.ndarray, events: np.ndarray) -> np.ndarray:

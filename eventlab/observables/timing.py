@@ -34,6 +34,8 @@ _SHINOMOTO = (
 #: A grid is a sensor's if its step is at most these seconds, and is this share of edges' gaps.
 _SENSOR_STEP, _SENSOR_SHARE = 900, 0.25
 _CONTACT_BYTES = 40
+#: With n random gaps, each statistic scatters by about this over √n.
+_RANDOM_SPREAD, _FEW = {"burstiness": 0.45, "local_variation": 1.1}, 10
 
 #: For each curve of lengths: its title, what is measured, and how to read it.
 _LENGTHS = {
@@ -95,9 +97,10 @@ def timing(
         ("edge", pairs, [edges.source[pairs.which], edges.target[pairs.which]]),
     ):
         lacking = Estimate.missing(f"needs {least_gaps} gaps of one {kind}")
-        for name in ("burstiness", "local_variation"):
+        for name, spread in _RANDOM_SPREAD.items():
             values = getattr(gaps, name)
-            result.estimates[f"{kind}_{name}"] = _mean(values, owners) if len(values) else lacking
+            found = _mean(values, owners, spread / np.sqrt(gaps.counts)) if len(values) else lacking
+            result.estimates[f"{kind}_{name}"] = found
     for name in ("burstiness", "local_variation"):
         column = np.full(log.nodes, np.nan)
         column[nodes.which] = getattr(nodes, name)
@@ -128,12 +131,15 @@ def timing(
     return result
 
 
-def _mean(values: np.ndarray, owners: list[np.ndarray]) -> Estimate:
-    """The error leaves out each node in turn, with all that it owns."""
+def _mean(values: np.ndarray, owners: list[np.ndarray], errors: np.ndarray) -> Estimate:
+    """The error leaves out each node in turn, with all that it owns. A few values cannot show their
+    own scatter, so their `errors` then bound it."""
     owner, shares = np.concatenate(owners), np.tile(values, len(owners))
     counts = np.bincount(owner)
     sums, counts = np.bincount(owner, shares)[counts > 0], counts[counts > 0]
     error = node_jackknife(np.divide, (values.sum(), sums), (len(values), counts))
+    if len(values) < _FEW:
+        error = max(error, math.hypot(*errors) / len(values))
     return Estimate(values.mean(), error)
 
 

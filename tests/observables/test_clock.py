@@ -116,6 +116,15 @@ def test_motifs_equal_their_twin(log, window, finely_sliced):
         assert +Counter(count_motifs(Network(log), window).counts) == twins.motifs(log, window)
 
 
+def test_a_lone_edge_has_the_error_of_random_gaps():
+    rng = np.random.default_rng(0)
+    lone = (log_of([(0, 1)] * 40, time=rng.exponential(size=40).cumsum()) for _ in range(60))
+    found = [untested("timing", log).estimates for log in lone]
+    for name in ("edge_burstiness", "edge_local_variation"):
+        spread = np.std([each[name].value for each in found])
+        assert found[0][name].error == pytest.approx(spread, rel=0.3)
+
+
 def test_undirected_motifs_merge_directions():
     log = log_of([(0, 1), (1, 0), (2, 1), (0, 2)], directed=False)
     counts = untested("motifs", log, window=9).curves["counts"]

@@ -22,8 +22,8 @@ BATTERY = Battery(
     planted_logs.draw,
     {name: (case.planted, case.follow) for name, case in planted_logs.CASES.items()},
     logs={3_000: 8, 15_000: 5},
-    # That spares the tails' p-values, on which no claim or error rests.
-    settings={"tails.replicas": 0},
+    # No claim rests on the tails' p-values, so rough ones serve.
+    settings={"tails.replicas": 100},
 )
 #: For each estimate: its generator, the planted values, and the numbers of events.
 EXPONENTS = {

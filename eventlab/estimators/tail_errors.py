@@ -1,6 +1,7 @@
 """How much a tail's fit varies between samples, when each chooses its own xmin."""
 
 from collections.abc import Callable, Sequence
+from statistics import NormalDist
 
 import numpy as np
 
@@ -40,6 +41,21 @@ def ratio_spread(fits: Sequence[Fit], alternative: Alternative, own: float) -> f
     fits = fits if alternative == "exponential" else fits[:_MOST_BENT]
     ratios = [likelihood_ratio(*each, alternative).value for each in fits]
     return float(np.sqrt(np.mean(np.square(np.subtract(ratios, own)))))
+
+
+def p_spread(p: float) -> float:
+    """How much a p-value varies between logs, which is far more than between its bootstraps.
+
+    A test's normal score has a spread of about 1, whether or not its null is true. Here it is
+    taken as 1.5, since xmin can jump and a network's values are not independent.
+
+    >>> round(p_spread(0.5), 2), round(p_spread(0.001), 1)
+    (0.35, 0.1)
+    """
+    normal = NormalDist()
+    score = normal.inv_cdf(min(p, 0.999))
+    shifts = map(normal.inv_cdf, np.arange(0.5, 200) / 200)
+    return float(np.std([normal.cdf(score + 1.5 * shift) for shift in shifts]))
 
 
 def scale_spread(sample: Histogram) -> float:

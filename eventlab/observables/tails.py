@@ -21,7 +21,7 @@ from eventlab.estimators.power_law import (
     resample_values,
     resampled_fits,
 )
-from eventlab.estimators.tail_errors import ratio_spread, scale_spread, weight_resampler
+from eventlab.estimators.tail_errors import p_spread, ratio_spread, scale_spread, weight_resampler
 from eventlab.network import Network
 from eventlab.observables import observable
 from eventlab.parameters import Parameter
@@ -185,8 +185,8 @@ def _p_value(worse: list[bool]) -> Estimate:
         return Estimate.missing("needs the bootstrap; raise tails.replicas")
     # Counting the data among the replicas keeps p above 0, which no finite number could show.
     p = (sum(worse) + 1) / (len(worse) + 1)
-    # It has no error: the bootstrap's own is far less than p varies between logs.
-    return Estimate(p, limit=None if any(worse) else "at most")
+    error = math.hypot(p_spread(p), math.sqrt(p * (1 - p) / len(worse)))
+    return Estimate(p, error, limit=None if any(worse) else "at most")
 
 
 def _verdict(p: Estimate, ratios: dict[Alternative, Ratio]) -> str:

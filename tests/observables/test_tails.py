@@ -18,6 +18,7 @@ from eventlab.estimators.power_law import (
     resample_values,
     resampled_fits,
 )
+from eventlab.estimators.tail_errors import p_spread
 
 
 def literal_fit(sample):
@@ -76,6 +77,7 @@ def test_p_values_of_true_power_laws_are_uniform(exponent):
     rng = np.random.default_rng(1)
     p = [p_value(rng.zipf(exponent, 1500)) for _ in range(60)]
     assert stats.kstest(p, "uniform").pvalue > 0.01
+    assert np.std(p) < 1.5 * np.mean([p_spread(max(each, 0.01)) for each in p])
 
 
 def tails_of(weights):
@@ -179,7 +181,6 @@ def test_without_replicas_the_fit_and_its_error_are_the_same_and_p_is_missing():
     )
     assert quick["degree_exponent"] == full["degree_exponent"]
     assert "tails.replicas" in quick["degree_p"].reason
-    assert full["degree_p"].error is None
 
 
 def test_the_error_allows_for_a_value_that_the_log_happens_to_lack():

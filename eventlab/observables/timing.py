@@ -1,6 +1,7 @@
 """When nodes act and edges are used: bursts, replies, contacts, and the rhythm of days."""
 
 import math
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -34,6 +35,8 @@ _SHINOMOTO = (
 #: A grid is a sensor's if its step is at most these seconds, and is this share of edges' gaps.
 _SENSOR_STEP, _SENSOR_SHARE = 900, 0.25
 _CONTACT_BYTES = 40
+#: A pace that drifts raises the local variation by less than this, which a long log can show.
+_DRIFT = 0.02
 #: With n random gaps, each statistic scatters by about this over √n.
 _RANDOM_SPREAD, _FEW = {"burstiness": 0.45, "local_variation": 1.1}, 10
 
@@ -182,6 +185,9 @@ def _claims(network: Network, least_gaps: int) -> tuple[dict[str, Claim], list[s
     if uneven.holds:
         # Both must hold, so the weaker evidence is the claim's.
         local = test("local_variation")
+        if local.holds and (local.observed or 0) - (local.expected or 0) < _DRIFT:
+            reason = f"it exceeds the null by under {_DRIFT}, as a drifting pace can make it"
+            local = replace(local, holds=False, reason=reason)
         bursty = uneven if local.holds and (local.p or 0) < (uneven.p or 0) else local
     part.release()
     return {"uneven": uneven, "bursty": bursty}, [] if uneven.holds is None else part.notes()

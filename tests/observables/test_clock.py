@@ -125,6 +125,14 @@ def test_a_lone_edge_has_the_error_of_random_gaps():
         assert found[0][name].error == pytest.approx(spread, rel=0.3)
 
 
+def test_a_slight_excess_of_local_variation_is_no_burst(monkeypatch):
+    slight = eventlab.results.Claim.from_p(1e-4, "times", observed=1.007, expected=1.0)
+    monkeypatch.setattr("eventlab.observables.timing.against_null", lambda *_: slight)
+    result = eventlab.measure(log_of([(0, 1)] * 40), "timing")
+    assert [each.holds for each in result.claims.values()] == [True, False]
+    assert "in bursts" not in result["timing"].findings[0]
+
+
 def test_undirected_motifs_merge_directions():
     log = log_of([(0, 1), (1, 0), (2, 1), (0, 2)], directed=False)
     counts = untested("motifs", log, window=9).curves["counts"]

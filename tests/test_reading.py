@@ -23,6 +23,7 @@ from hypothesis import strategies as st
 
 import eventlab
 from eventlab import EventlabError, read
+from eventlab.reading.background import side_by_side
 from eventlab.reading.formats import delimited
 from eventlab.reading.formats import text as files
 
@@ -593,3 +594,14 @@ def test_imports_stay_light(tmp_path):
         assert not {"pandas", "pyarrow", "duckdb"} & sys.modules.keys()
     """
     subprocess.run([sys.executable, "-c", code, tmp_path / "a.csv"], check=True)
+
+
+def test_a_later_failure_waits_for_the_items_before_it():
+    def items():
+        yield from range(3)
+        raise EventlabError("bad block")
+
+    done = side_by_side(str, items())
+    assert [next(done) for _ in range(3)] == [(0, "0"), (1, "1"), (2, "2")]
+    with pytest.raises(EventlabError, match="bad block"):
+        next(done)

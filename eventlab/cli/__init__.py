@@ -21,6 +21,7 @@ COMMANDS = (
 )  # fmt: skip
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def _show_version(wanted: bool) -> None:
@@ -97,9 +98,12 @@ def _settle_in() -> None:
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     # Arrow's own allocator reserves a gigabyte, which a cap on memory would count.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    # Let threads reuse each other's freed memory: glibc would keep a heap for each (M_ARENA_MAX).
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
-        libc.mallopt(-8, 1)
+        # Let threads reuse each other's freed memory: glibc would keep a heap for each.
+        libc.mallopt(_M_ARENA_MAX, 1)
+        # And keep some that is freed, since the system clears every page that it hands out anew.
+        libc.mallopt(_M_MMAP_THRESHOLD, 1 << 24)
+        libc.mallopt(_M_TRIM_THRESHOLD, 1 << 26)
     # A polite kill cleans up as Ctrl-C does.
     for name in {"SIGTERM", "SIGHUP"} & set(vars(signal)):
         if signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # As under nohup.

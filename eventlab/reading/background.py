@@ -1,11 +1,14 @@
 """Parsing on another thread: ahead of its use, or so that this one hears Ctrl-C."""
 
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial
 
 from eventlab.runtime.threads import result_of, thread_count, using_threads
+
+_MOST_WORKERS = 4
 
 
 def ahead[Item](items: Iterator[Item]) -> Generator[Item]:
@@ -23,6 +26,33 @@ def ahead[Item](items: Iterator[Item]) -> Generator[Item]:
                 yield item
         finally:
             cores.interrupted = True  # An item that nobody waits for stops at its next checkpoint.
+
+
+def side_by_side[Item, Value](
+    function: Callable[[Item], Value], items: Iterator[Item]
+) -> Generator[tuple[Item, Value]]:
+    """Each item with `function(item)`, in order, with the next few under way on other threads.
+
+    >>> list(side_by_side(abs, iter([-1, 2])))
+    [(-1, 1), (2, 2)]
+    """
+    workers, failure = min(thread_count(), _MOST_WORKERS), None
+    running: deque[tuple[Item, Future[Value]]] = deque()
+    with ThreadPoolExecutor(workers) as pool:
+        while True:
+            # Items made for nothing, as under --head, must not fail what comes before them.
+            try:
+                while not failure and len(running) < 2 * workers - 1:
+                    item = next(items)
+                    running.append((item, pool.submit(function, item)))
+            except Exception as error:
+                failure = error
+            if not running:
+                break
+            item, future = running.popleft()
+            yield item, result_of(future)
+    if failure and not isinstance(failure, StopIteration):
+        raise failure
 
 
 def interruptibly[Item](call: Callable[[], Item]) -> Item:

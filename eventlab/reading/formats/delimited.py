@@ -11,8 +11,9 @@ import numpy as np
 import polars as pl
 
 from eventlab.errors import EventlabError
+from eventlab.reading.background import side_by_side
 from eventlab.reading.formats.dialect import NO_SEPARATOR, Dialect, long_cells
-from eventlab.reading.formats.text import LONGEST_ROW, blocks_ahead, count_bytes, text_blocks
+from eventlab.reading.formats.text import LONGEST_ROW, count_bytes, text_blocks
 from eventlab.reading.plugin import TextFile
 from eventlab.reading.table import Batch, Table, as_text
 
@@ -25,7 +26,7 @@ def text_table(path: Path, dialect: Dialect) -> Table:
     remarks: list[str] = []
 
     def batches(needed: Collection[str], integers: Collection[str]) -> Iterator[Batch]:
-        return _Parser(path, dialect, integers, remarks).batches(blocks_ahead(path))
+        return _Parser(path, dialect, integers, remarks).batches(text_blocks(path))
 
     def first_rows() -> pl.DataFrame:
         blocks = text_blocks(path, size=SAMPLE_BYTES)
@@ -58,7 +59,8 @@ class _Parser:
     def batches(self, blocks: Iterator[tuple[int, bytes]]) -> Iterator[Batch]:
         # `rest` holds the lines of a row whose quote was still open at the end of a block.
         rest, rest_line, skip = b"", 0, self.dialect.skip
-        for number, (line, block) in enumerate(blocks):
+        for number, ((line, given), guess) in enumerate(side_by_side(self._guess, blocks)):
+            block = given
             if skip is None:
                 skip = re.findall(rb"\A(?:(?:[#%].*)?\n)*", block[:SAMPLE_BYTES])[0].count(b"\n")
             if (above := skip + 1 - line) > 0:
@@ -72,7 +74,8 @@ class _Parser:
                 continue
             if self.dialect.ragged and not number:
                 self._refuse_other_separator(block, line)
-            frame, rest = self._parse(block, line)
+            as_guessed = guess is not None and block == given
+            frame, rest = (guess, b"") if as_guessed else self._parse(block, line)
             if rest:
                 rest_line = line + block.count(b"\n", 0, len(block) - len(rest))
             if len(rest) > LONGEST_ROW:
@@ -85,6 +88,11 @@ class _Parser:
                 yield batch
         if rest:
             raise _open_quote(f"{self.path.name}, line {rest_line}")
+
+    def _guess(self, numbered: tuple[int, bytes]) -> pl.DataFrame | None:
+        """The rows of a later block, if it needs no tidying and no row runs into or out of it."""
+        line, block = numbered
+        return None if line == 1 or b'"' in block else self._by_polars(block, quoted=False)
 
     def _tidy(self, block: bytes) -> bytes:
         """Squeeze runs of spaces and blank out comments. No line changes its number."""
@@ -115,13 +123,16 @@ class _Parser:
         cut = _end_of_whole_rows(block) if quoted else len(block)
         whole, rest = block[:cut], block[cut:]
         # polars would keep the quotes of a cell that starts with a space.
-        if not (quoted and self.sep + b' "' in block):
-            plain = self.integers and _integers_are_plain(whole, self.sep[0])
-            if plain and (frame := self._quickly(whole, self.integers, quoted)) is not None:
-                return frame, rest
-            if (frame := self._quickly(self._without_headers(whole), (), quoted)) is not None:
-                return frame, rest
+        spaced = quoted and self.sep + b' "' in block
+        if not spaced and (frame := self._by_polars(whole, quoted)) is not None:
+            return frame, rest
         return self._carefully(self._without_headers(block), line)
+
+    def _by_polars(self, block: bytes, quoted: bool) -> pl.DataFrame | None:
+        plain = self.integers and _integers_are_plain(block, self.sep[0])
+        if plain and (frame := self._quickly(block, self.integers, quoted)) is not None:
+            return frame
+        return self._quickly(self._without_headers(block), (), quoted)
 
     def _without_headers(self, block: bytes) -> bytes:
         """Blank out the header where it comes again, as it does in files joined end to end."""

@@ -211,3 +211,10 @@ def test_a_coarse_clock_and_a_visible_separator_are_pointed_out():
     assert any("--null ties" in each for each in eventlab.measure(table, "summary").remarks)
     with pytest.raises(EventlabError, match="--member-sep '::'"):
         eventlab.measure({"year": [2001, 2002], "author": ["Ann::Bo", "Bo::Cy::Di"]})
+
+
+def test_a_headline_never_passes_off_a_bound_as_an_estimate():
+    paper = {"paper": [1] * 60, "author": list(range(60))}
+    shown = " ".join(str(eventlab.measure(paper, group="paper", members="author")).split())
+    assert "pairs link as n^5.00 (only a lower limit)" in shown
+    assert "-5.0" not in shown

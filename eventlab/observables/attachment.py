@@ -76,6 +76,8 @@ def attachment(
     measurement.notes += sample_notes("attachment", fitted)
     claim = measurement.claims["kinds_differ"] = _kinds_differ(network, effects, fit)
     measurement.findings = _findings(estimates, claim)
+    if not fitted and any(each.value is not None for each in measurement.estimates.values()):
+        measurement.findings = ["only the paper's exponents, which show no mechanism, were found"]
     return measurement
 
 

@@ -78,7 +78,8 @@ def _headline(measurement: Measurement) -> str:
     estimates = measurement.estimates
     known = [f"{name} {shown(each)}" for name, each in estimates.items() if each.value is not None]
     said = measurement.findings[:1] or ([", ".join(known)] if known else [])
-    if (first := next(iter(estimates.values()), None)) and first.limit and "limit" not in said[0]:
+    first = next((each for each in estimates.values() if each.value is not None), None)
+    if first and first.limit and "limit" not in said[0] and any(map(str.isdigit, said[0])):
         said = [said[0].rstrip(".") + LIMITS[first.limit]]
     if lacking := [name for name, each in estimates.items() if each.value is None]:
         reason = str(estimates[lacking[0]].reason)

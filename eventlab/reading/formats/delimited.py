@@ -74,8 +74,10 @@ class _Parser:
                 continue
             if self.dialect.ragged and not number:
                 self._refuse_other_separator(block, line)
-            as_guessed = guess is not None and block == given
-            frame, rest = (guess, b"") if as_guessed else self._parse(block, line)
+            if guess is not None and block == given:
+                frame, rest = guess, b""
+            else:
+                frame, rest = self._parse(block, line)
             if rest:
                 rest_line = line + block.count(b"\n", 0, len(block) - len(rest))
             if len(rest) > LONGEST_ROW:

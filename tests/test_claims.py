@@ -270,3 +270,12 @@ def test_uniform_pairs_get_no_headline_that_asserts():
     text = " ".join(each for name in result for each in result[name].findings)
     for assertion in ("return to old", "come in bursts", "favour hubs", "a link likelier"):
         assert assertion not in text
+
+
+def test_without_memory_for_another_order_of_ties_no_claim_stands(monkeypatch):
+    log = sorted_within_years(eventlab.generate("urn", events=3000))
+    assert eventlab.measure(log, "strengthening").claims["strengthening.memory"].holds
+    monkeypatch.setattr("eventlab.nulls.models.BYTES_PER_EVENT", 10**15)
+    result = eventlab.measure(log, "strengthening")
+    assert result.claims["strengthening.memory"].holds is None
+    assert "of memory" in result.claims["strengthening.memory"].reason

@@ -20,7 +20,6 @@ from eventlab.text import number
 _MANY, _SHARE = 10, 1 / 1000
 #: Other orders are tried up to this number, and to about this many events in all; one at least.
 _ORDERS, _MOST_EVENTS = 5, 1_000_000
-_BYTES_PER_EVENT = 64
 
 
 def ties_matter(log: EventLog) -> bool:
@@ -48,8 +47,9 @@ def allow_for_ties(plan: Plan, network: Network, measured: dict[str, Measurement
     if not plan or not ties_matter(network.log):
         return
     from eventlab import nulls
+    from eventlab.nulls.models import BYTES_PER_EVENT
 
-    if (needed := _BYTES_PER_EVENT * network.events) > 1e8 and needed > available_bytes():
+    if (needed := BYTES_PER_EVENT * network.events) > 1e8 and needed > available_bytes():
         for observable, _ in plan:
             _leave_open(observable, measured[observable.name], needed)
         return

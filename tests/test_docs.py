@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from helpers import ROOT
 
+from eventlab.observables import built_in_names
+
 #: `make check-release` points this at the docs of the last release, whose programs must still run.
 MANUAL = Path(os.environ.get("EVENTLAB_MANUAL", ROOT))
 PAGES = [MANUAL / "README.md", *sorted((MANUAL / "docs").glob("*.md"))]
@@ -61,3 +63,8 @@ def test_links_lead_somewhere(page):
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             slugs = [re.sub(r"[^\w\- ]", "", each.lower()).replace(" ", "-") for each in headings]
             assert anchor in slugs, link
+
+
+def test_every_observable_has_a_section():
+    manual = "\n".join(page.read_text() for page in PAGES)
+    assert set(built_in_names()) <= set(re.findall(r"^#+ `(\w+)`", manual, re.MULTILINE))

@@ -1,8 +1,10 @@
 """The urn model against the rules as they are written, and against its authors' simulator."""
 
 from collections import Counter
+from itertools import islice
 
 import numpy as np
+import psutil
 import pytest
 from helpers import shared, shared_json
 from hypothesis import given
@@ -206,7 +208,20 @@ def test_extreme_parameters_run(strategy, rho, nu):
 
 
 def test_a_run_that_will_outgrow_memory_is_refused_at_its_start(monkeypatch):
-    monkeypatch.setattr("eventlab.runtime.memory.available_bytes", lambda: 10**9)
+    monkeypatch.setattr("eventlab.runtime.memory.available_bytes", lambda reserved=0: 10**9)
     with pytest.raises(eventlab.EventlabError, match=r"needs about .* GB .* lower nu"):
         eventlab.generate("urn", strategy="ssw", rho=1, nu=30, events=10**7)
     assert len(eventlab.generate("urn", strategy="ssw", rho=21, nu=7, events=10**7)) == 10**7
+
+
+@pytest.mark.skipif(not hasattr(psutil.Process, "rlimit"), reason="needs Linux's limits")
+def test_a_limit_on_the_process_counts_the_history_once(monkeypatch):
+    def batches(events):
+        limit = psutil.Process().memory_info().data + 10**9
+        limits = {psutil.RLIMIT_DATA: limit, psutil.RLIMIT_AS: psutil.RLIM_INFINITY}
+        monkeypatch.setattr(psutil.Process, "rlimit", lambda _, which: (limits[which],) * 2)
+        return list(islice(urn_run.run(np.random.default_rng(0), events, 21, 7, "asw"), 300))
+
+    assert len(batches(8 * 10**7)) == 300  # 0.64 GB
+    with pytest.raises(eventlab.EventlabError, match=r"needs about 1\.2 GB"):
+        batches(15 * 10**7)

@@ -16,8 +16,12 @@ LARGEST_IN_MEMORY = 1 << 28
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def available_bytes() -> int:
-    """What this process can still allocate, within the machine's, a container's and its limits."""
+def available_bytes(reserved: int = 0) -> int:
+    """What this process can still use, within the machine's, a container's and its own limits.
+
+    That includes `reserved` bytes that it has allocated and not touched. Only its own limits count
+    those as taken.
+    """
     import psutil
 
     process = psutil.Process()
@@ -26,7 +30,7 @@ def available_bytes() -> int:
     if hasattr(process, "rlimit") and hasattr(used, "data"):
         for resource, taken in ((psutil.RLIMIT_DATA, used.data), (psutil.RLIMIT_AS, used.vms)):
             if (limit := process.rlimit(resource)[0]) != psutil.RLIM_INFINITY:
-                room.append(limit - taken)
+                room.append(limit - taken + reserved)
     for path in map(Path, _CONTAINER_LIMITS):
         if path.exists() and (text := path.read_text().strip()).isdigit():
             room.append(int(text) - used.rss)
@@ -41,9 +45,9 @@ def format_bytes(size: float) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"
 
 
-def require_memory(size: float, work: str, way_out: str) -> None:
-    """Refuse `work` at once if its `size` in bytes cannot fit."""
-    if size > 1e7 and size > (room := available_bytes()):
+def require_memory(size: float, work: str, way_out: str, reserved: int = 0) -> None:
+    """Refuse `work` at once if its `size` in bytes cannot fit, `reserved` ones included."""
+    if size > 1e7 and size > (room := available_bytes(reserved)):
         raise EventlabError(
             f"{work} needs about {format_bytes(size)} of memory, "
             f"and {format_bytes(room)} is free. {way_out}"

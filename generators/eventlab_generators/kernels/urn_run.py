@@ -123,10 +123,12 @@ class State:
         if len(self.past) >= 4:
             ahead = self._growth()
             used = 4 * (tally.rows * (width + 1) + tally.urns * (width + 8) + tally.pool)
+            unwritten = 8 * int(self.events - tally.events)
             require_memory(
-                ahead * (used + 16 * tally.pairs) + 8 * (self.events - tally.events),
+                ahead * (used + 16 * tally.pairs) + unwritten,
                 f"An urn run of {self.events:,} events",
                 "Ask for fewer events, or a lower nu.",
+                reserved=unwritten,
             )
         ahead = 1.25 * max(1, ahead)
         ids = 2 + (tally.urns + BLOCK) * width

@@ -4,7 +4,8 @@
 
 The job ends with events in time order, without self-loops, and with numbered nodes. pandas uses
 its pyarrow engine wherever that can read the file. Each side runs in a fresh process, and is
-timed after its imports and a warm-up on a small file; the memory is that process's peak.
+timed after its imports and a warm-up on a small file; the memory is that process's peak. The
+sides take turns, and the best of three rounds counts.
 """
 
 import gzip
@@ -150,8 +151,9 @@ def main(events="1e7", *names):
     for name in names or CASES:
         _, load, options = CASES[name]
         files = [file_of(name, size) for size in (1200, events)]
-        ours = timed(OURS.format(options=options), *files)
-        theirs = timed(PANDAS.format(load=load), *files)
+        sides = OURS.format(options=options), PANDAS.format(load=load)
+        rounds = [[timed(code, *files) for code in sides] for _ in range(3)]
+        ours, theirs = map(min, zip(*rounds, strict=True))
         assert ours[2] == theirs[2], f"{name}: {ours[2]} events against {theirs[2]}"
         costs = (
             f"{seconds:.2f} s, {megabytes:,.0f} MB" for seconds, megabytes, _ in (ours, theirs)

@@ -1,10 +1,12 @@
 import errno
 import os
+import re
 import subprocess
 import sys
 import threading
 import time
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +14,7 @@ from helpers import random_log
 
 import eventlab
 from eventlab import EventlabError
-from eventlab.runtime import memory
+from eventlab.runtime import late_scipy, memory
 from eventlab.runtime.files import whole_file
 from eventlab.runtime.kernels import kernel, lean_kernel
 from eventlab.runtime.threads import parallel_map, shared_property, using_threads
@@ -133,3 +135,47 @@ import numba, numpy, scipy.linalg
 assert numba.njit(lambda x: x @ x)(numpy.ones(3)) == scipy.linalg.det([[3]])
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_threads_take_turns_to_import_scipy():
+    program = """
+import sys, threading
+from concurrent.futures import ThreadPoolExecutor
+from eventlab.runtime import late_scipy
+
+threads = []
+
+class Watch:
+    def find_spec(self, name, *_):
+        if name.startswith("scipy"):
+            threads.append(threading.get_ident())
+
+sys.meta_path.insert(0, Watch())
+parts = ["special", "sparse", "optimize"]
+found = ThreadPoolExecutor(3).map(lambda part: getattr(late_scipy, part).__name__, parts)
+assert list(found) == [f"scipy.{part}" for part in parts]
+assert sum(one != other for one, other in zip(threads, threads[1:])) < 3
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_nothing_else_imports_scipy():
+    sources = Path(eventlab.__file__).parent.rglob("*.py")
+    statement = re.compile(r"^\s*(from|import) scipy", re.MULTILINE)
+    assert [path.name for path in sources if statement.search(path.read_text())] == []
+
+
+def test_scipy_is_imported_before_a_plugin_runs_beside_other_observables(monkeypatch):
+    steps = []
+
+    @eventlab.observable(estimates={})
+    def plugin(network):
+        """Notes that it ran."""
+        steps.append("plugin")
+        return eventlab.Measurement({})
+
+    monkeypatch.setattr(late_scipy, "import_now", lambda: steps.append("import"))
+    log = eventlab.EventLog.from_codes([0, 1], [1, 2])
+    eventlab.measure(log, ["summary", "growth"])
+    eventlab.measure(log, ["summary", plugin])
+    assert steps == ["import", "plugin"]

@@ -14,6 +14,7 @@ from numpy.polynomial.hermite_e import hermegauss
 
 from eventlab.estimators.strengthening import EXPONENT_BOUNDS, Trials
 from eventlab.results.measurement import Estimate
+from eventlab.runtime import late_scipy
 from eventlab.runtime.kernels import kernel
 from eventlab.runtime.threads import checkpoint, cut_into_blocks, parallel_map
 
@@ -75,8 +76,6 @@ def _climb(
     histories: Histories, start: np.ndarray, close: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A point within √`close` errors of the top, minus the Hessian there, and the scores."""
-    from scipy.optimize import minimize  # Late: it is slow to import.
-
     nodes, surface = histories.nodes, likelihood(histories)
 
     def slope(at: np.ndarray) -> np.ndarray:
@@ -90,7 +89,7 @@ def _climb(
         if values[0] > 0 and np.sum((slope(at) @ axes) ** 2 / values) < close:
             raise StopIteration
 
-    top = minimize(
+    top = late_scipy.optimize.minimize(
         lambda at: np.sum((at / _PRIOR_WIDTH) ** 2) / 2 - surface(*at).value,
         start,
         method="trust-exact",

@@ -4,6 +4,7 @@ import numpy as np
 
 from eventlab.algorithms.partitions import members_in_order
 from eventlab.network import Graph
+from eventlab.runtime import late_scipy
 
 
 def sparse_periphery_p(graph: Graph, group: np.ndarray, side: np.ndarray | None) -> np.ndarray:
@@ -16,8 +17,6 @@ def sparse_periphery_p(graph: Graph, group: np.ndarray, side: np.ndarray | None)
 
     In a two-mode graph, `side` marks the nodes of one kind, and events join the two kinds.
     """
-    from scipy.special import ndtr
-
     inner = graph.with_edges(np.flatnonzero(group.take(graph.source) == group.take(graph.target)))
     order = np.argsort(np.arange(graph.nodes) - inner.strength * graph.nodes)
     order = order[members_in_order(group[order])]
@@ -48,4 +47,4 @@ def sparse_periphery_p(graph: Graph, group: np.ndarray, side: np.ndarray | None)
     spread = np.sqrt(lump * events * one * (1 - one) * other * (1 - other))
     score = (expected - observed - lump / 2) / np.where(spread > 0, spread, np.inf)
     best = np.maximum.reduceat(score, last - size + 1)
-    return np.minimum(1, size * ndtr(-best))
+    return np.minimum(1, size * late_scipy.special.ndtr(-best))

@@ -10,6 +10,7 @@ from eventlab.estimators.errors import node_jackknife
 from eventlab.network import Graph
 from eventlab.network.leave_one_out import Sum
 from eventlab.results.measurement import Estimate
+from eventlab.runtime import late_scipy
 
 
 def enough_searches(graph: Graph, least: int) -> int:
@@ -54,10 +55,8 @@ def collapse_spread(divided: Score, undivided: Score, error: float) -> float:
 
 def quality_error(graph: Graph, group: np.ndarray, core: np.ndarray | None = None) -> float:
     """A jackknife over nodes of modularity, or of the core–periphery Q, with the groups fixed."""
-    from scipy.sparse import coo_array
-
     ends, shape = (graph.source, graph.target), (graph.nodes, graph.nodes)
-    links = coo_array((graph.weight.astype(float), ends), shape)
+    links = late_scipy.sparse.coo_array((graph.weight.astype(float), ends), shape)
     to_periphery, to_core = weight_inside(graph, group, 0 if core is None else core)
 
     def squares(members: np.ndarray | bool, to_members: np.ndarray) -> Sum:

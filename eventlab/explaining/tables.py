@@ -14,6 +14,7 @@ from eventlab.explaining.gains import held_out_gains
 from eventlab.explaining.popularity import excess_variance
 from eventlab.explaining.result import ChoiceTable, Coefficient
 from eventlab.explaining.shapes import free_shape
+from eventlab.runtime import late_scipy
 
 #: Why an effect of the pair's own past is left out of new choices.
 NO_PAST = "is the same for all strangers"
@@ -83,7 +84,6 @@ def fit_table(
 
 def _t_test(value: float, error: float, freedom: float) -> tuple[float, float, float]:
     """The ends of the 95% interval, and the two-sided p."""
-    from scipy.special import stdtr, stdtrit
-
-    reach = float(stdtrit(freedom, 0.975)) * error
-    return value - reach, value + reach, float(2 * stdtr(freedom, -abs(value) / error))
+    reach = float(late_scipy.special.stdtrit(freedom, 0.975)) * error
+    p = float(2 * late_scipy.special.stdtr(freedom, -abs(value) / error))
+    return value - reach, value + reach, p

@@ -9,6 +9,7 @@ from eventlab.errors import EventlabError
 from eventlab.network import Network
 from eventlab.observables import Observable
 from eventlab.results.measurement import Measurement
+from eventlab.runtime import late_scipy
 from eventlab.runtime.progress import task
 from eventlab.runtime.threads import parallel_map
 
@@ -46,6 +47,8 @@ def run_observables(
         with task(f"Measuring {observable.name}"):
             measured[observable.name] = observable(network, **settings)
 
+    if len(plan) > 1 and measured.keys() - observables.built_in_names():
+        late_scipy.import_now()  # A plugin may import scipy while it runs.
     # The slow ones start first, so that the others fill the time beside them.
     ordered = sorted(plan, key=lambda step: not step[0].slow)
     jobs: list[Callable[[], None]] = [*(partial(run, *step) for step in ordered), *chores]

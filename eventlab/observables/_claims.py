@@ -9,6 +9,7 @@ import numpy as np
 
 from eventlab.errors import Unsupported
 from eventlab.results.claim import Claim
+from eventlab.runtime import late_scipy
 from eventlab.runtime.progress import task
 
 if TYPE_CHECKING:
@@ -115,8 +116,6 @@ def p_value(value: float, drawn: np.ndarray, side: Side) -> float:
     >>> round(p_value(10, np.array([1, 2, 3, 4]), "above"), 4)
     0.0069
     """
-    from scipy.special import stdtr
-
     if side == "either":
         return min(1.0, 2 * min(p_value(value, drawn, "above"), p_value(value, drawn, "below")))
     gaps = (value - drawn) * (1 if side == "above" else -1)
@@ -125,7 +124,8 @@ def p_value(value: float, drawn: np.ndarray, side: Side) -> float:
     by_rank = (reached + 1) / (count + 1)
     if np.ptp(gaps) == 0:
         return by_rank
-    by_t = float(stdtr(count - 1, -gaps.mean() / (gaps.std(ddof=1) * math.sqrt(1 + 1 / count))))
+    t = gaps.mean() / (gaps.std(ddof=1) * math.sqrt(1 + 1 / count))
+    by_t = float(late_scipy.special.stdtr(count - 1, -t))
     if count < _LOOKS[-1]:
         return by_t
     return by_rank if reached else min(by_rank, by_t)

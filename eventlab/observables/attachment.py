@@ -18,6 +18,7 @@ from eventlab.papers import LI
 from eventlab.parameters import Parameter
 from eventlab.results import Claim, Estimate, Measurement
 from eventlab.results.claim import LEVEL
+from eventlab.runtime import late_scipy
 from eventlab.runtime.threads import parallel_map
 
 #: Each estimate, or why the log has none.
@@ -120,11 +121,9 @@ def _gap(pair: list[LinkEffect]) -> Estimate:
 
 def _welch(gap: float, pair: list[LinkEffect]) -> float:
     """The one-sided p of Welch's test: the two kinds are fitted on different links."""
-    from scipy.special import stdtr
-
     variance = sum(each.error**2 for each in pair)
     freedom = variance**2 / sum(each.error**4 / max(each.clusters - 1, 1) for each in pair)
-    return float(stdtr(freedom, -abs(gap) / math.sqrt(variance)))
+    return float(late_scipy.special.stdtr(freedom, -abs(gap) / math.sqrt(variance)))
 
 
 def _findings(estimates: dict[str, Estimate], claim: Claim) -> list[str]:

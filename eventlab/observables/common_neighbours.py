@@ -29,6 +29,7 @@ from eventlab.observables._link_logits import EFFORT, choices_in_replicas, sampl
 from eventlab.papers import LI
 from eventlab.parameters import Parameter
 from eventlab.results import Claim, Estimate, Figure, Measurement, Series
+from eventlab.runtime import late_scipy
 from eventlab.runtime.threads import parallel_map
 from eventlab.text import number
 
@@ -95,9 +96,7 @@ def common_neighbours(
 
 def _closure(network: Network, effect: LinkEffect, fit: Callable[..., LinkEffect]) -> Claim:
     """The exponent must be above 0, and above what activity gives beyond the reach of degree."""
-    from scipy.special import stdtr
-
-    p = stdtr(max(effect.clusters - 1, 1), -effect.value / effect.error)
+    p = late_scipy.special.stdtr(max(effect.clusters - 1, 1), -effect.value / effect.error)
     if not (above_zero := Claim.from_p(p, "errors", observed=effect.value)).holds:
         return above_zero
     quick = partial(fit, most=choices_in_replicas(effect.choices))

@@ -39,7 +39,7 @@ reproduce: .venv/.installed
 	$(BIN)/python examples/reproduce/run.py build/reproduce $(if $(LOGS),--logs $(LOGS))
 
 benchmarks: .venv/.installed-benchmark
-	for name in measure reading generators structure report fitting explain clock forecast twin; do \
+	for name in measure corners reading generators structure report fitting explain clock forecast twin; do \
 		$(BIN)/python benchmarks/$$name.py || exit 1; \
 	done
 

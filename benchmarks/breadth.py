@@ -5,7 +5,7 @@
 A command is a whole process, reading included, and also gives its peak memory. A Python call
 starts from a log in memory, after a warm-up. Growth is for each tenfold of events, between the two
 largest sizes. The first row is a yardstick for it: numpy's `permutation`, which makes one random
-memory access an item. Everything at once takes 40 minutes.
+memory access an item. Everything at once takes hours, so choose a part.
 """
 
 import argparse

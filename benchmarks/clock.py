@@ -71,9 +71,6 @@ def jobs(log):
 
 
 def shaped(name, events):
-    if name == "urn":
-        log = eventlab.generate("urn", events=events, rho=5, nu=5)
-        return log.with_events(log.source, log.target, time=np.arange(len(log)))
     make, options = SHAPES[name]
     return eventlab.read(make(events, np.random.default_rng(0)), **options)
 

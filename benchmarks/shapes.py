@@ -3,6 +3,8 @@
 import numpy as np
 import polars as pl
 
+import eventlab
+
 
 def _pairs(source, target):
     table = pl.DataFrame({"time": np.arange(len(source)), "source": source, "target": target})
@@ -16,6 +18,12 @@ def social(events, rng):
     far = (present * rng.random(events) ** 3).astype(int)
     near = source + rng.geometric(0.5, events)
     return _pairs(source, np.where(rng.random(events) < 0.9, near, far))
+
+
+def urn(events, rng):
+    """The urn model, with sliding windows."""
+    log = eventlab.generate("urn", strategy="ssw", events=events, seed=int(rng.integers(2**31)))
+    return _pairs(log.source, log.target)
 
 
 def hub(events, rng):
@@ -68,5 +76,5 @@ def long_ids(events, rng):
 #: Each shape, and the options to read it with.
 SHAPES = {
     each.__name__: (each, {"group": "paper", "members": "author"} if each is groups else {})
-    for each in (social, hub, chain, hub_chain, dense, groups, histories, long_ids)
+    for each in (social, urn, hub, chain, hub_chain, dense, groups, histories, long_ids)
 }

@@ -37,7 +37,8 @@ def seconds(text, options, status):
     def command():
         arguments = [*EVENTLAB, "measure", path, *options]
         done = subprocess.run(arguments, capture_output=True, text=True, check=False)
-        assert done.returncode == status and "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
 
     return best_seconds(command)
 

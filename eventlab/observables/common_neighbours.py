@@ -132,8 +132,8 @@ def _findings(effect: LinkEffect, closure: Claim) -> list[str]:
     if closure.holds is None:
         return [f"at like degree, a link's chance goes with n common neighbours as {law}"]
     if not closure.holds:
-        cause = "degrees" if closure.against == "errors" else "activity"
-        return [f"common neighbours make a link no likelier than {cause} alone would: {law}"]
+        cause = "degrees" if closure.against == "errors" else "activity and timing"
+        return [f"common neighbours have no clear effect beyond what {cause} give: {law}"]
     return [
         f"at like degree, n common neighbours make a link likelier: {law}",
         "introductions do that, and so do shared groups; `eventlab explain` can hold those fixed",

@@ -77,7 +77,7 @@ def motifs(network: Network, *, window: Annotated[str, _WINDOW] = "auto") -> Mea
         times = number(claim.observed / claim.expected)
         headline += f"; those that meet at one node are {times} times as many as by chance"
     elif claim.holds is not None:
-        headline += f", {'' if claim.holds else 'no '}more than shuffled times give"
+        headline += f", {'' if claim.holds else 'not clearly '}more than shuffled times give"
     findings = [headline]
     if total:
         [(commonest, count)] = counts.most_common(1)

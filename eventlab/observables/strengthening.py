@@ -142,7 +142,7 @@ def _findings(memory: Claim, exponent: Estimate) -> list[str]:
     if memory.holds:
         return [f"nodes return to old partners more than by chance{law}", shares]
     return [
-        f"nodes repeat partners no more than activity and a finite crowd would give{law}",
+        f"repeats are not clearly above what activity and a finite crowd would give{law}",
         shares,
     ]
 

@@ -205,7 +205,7 @@ def _findings(result: Measurement, clock: str) -> list[str]:
             verdict = "nodes act unevenly, but successive gaps are alike, as in runs or at a "
             verdict += "changing pace"
         elif uneven is not None:
-            verdict = "nodes act no more unevenly than with shuffled times"
+            verdict = "gaps are not clearly more uneven than with shuffled times"
         numbers = f"burstiness {number(node)}, local variation {number(node_local)}"
         findings.append(f"{verdict}: {numbers}{clock}")
     if edge is not None:

@@ -130,7 +130,7 @@ def _findings(estimates: dict[str, Estimate], bursty: Claim) -> list[str]:
     entropy, shuffled, burstiness = (each.value for each in estimates.values())
     findings = [f"new edges are spread over a node's events with entropy {number(entropy)}"]
     if bursty.expected is not None and bursty.observed is not None and entropy is not None:
-        verdict = "come in bursts" if bursty.holds else "are not clearly burstier than by chance"
+        verdict = "come in bursts" if bursty.holds else "are not clearly bursty"
         findings = [
             f"new edges {verdict}: entropy {number(entropy)}, and "
             f"{number(entropy + bursty.expected - bursty.observed)} with the times shuffled",

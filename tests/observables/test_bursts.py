@@ -68,7 +68,7 @@ def test_planted_rhythms_are_told_apart():
     assert steady.estimates["entropy"].value == pytest.approx(1)
     assert steady.estimates["burstiness"].value == -1
     assert steady.claims["bursty"].holds is False
-    assert "not clearly burstier" in steady.findings[0]
+    assert "not clearly bursty" in steady.findings[0]
     at_once = measure(stars(lambda hub: np.tile(range(10), 10 + hub)))
     assert at_once.estimates["entropy"].value == pytest.approx(0, abs=1e-12)
     assert at_once.claims["bursty"].holds

@@ -50,9 +50,8 @@ def test_closure_counts_past_two_to_the_32():
 
 def test_strengthening_counts_past_two_to_the_32():
     events, counts = (constant(0), constant(1), constant(0)), np.full((4, 2), FAR)
-    edge = np.array([FAR + 3]), *np.array([[0], [1]], np.int32)
-    before = np.arange(FAR, FAR + 10)
-    trials._count(*events, *edge, FAR, before, True, 0, np.array([0, 2]), counts)
+    before = np.r_[[FAR] * 4, FAR + 4 : FAR + 10]  # A group of four, then single events.
+    trials._count(*events, FAR, before, True, FAR, 0, np.array([0, 2]), counts)
     assert (counts[:2] - FAR).tolist() == [[0, 4], [6, 0]]
 
 

@@ -11,12 +11,11 @@ def count_by_degree(network: Network, origin: np.ndarray, cells: int) -> np.ndar
     """Events on old edges (column 0) and on new ones (1). Node i at degree k counts in the row
     `origin[i] + k`, so nodes with one origin are pooled."""
     log, cell_of, counts = network.log, origin.copy(), np.zeros((cells, 2), np.int64)
-    known = 0
+    state = (0, 0)
     for start, stop in spans(network.events, "Counting new partners"):
-        before, ends = network.before(slice(start, stop)), (log.source, log.target)
-        known = _count(
-            *ends, *network.edges[:4], start, before, log.directed, known, cell_of, counts
-        )
+        events = log.source, log.target, network.edges.of_event
+        before = network.before(slice(start, stop))
+        state = _count(*events, start, before, log.directed, *state, cell_of, counts)
     return counts
 
 
@@ -25,27 +24,28 @@ def _count(
     source: np.ndarray,
     target: np.ndarray,
     edge_of: np.ndarray,
-    first: np.ndarray,
-    one_end: np.ndarray,
-    other_end: np.ndarray,
     start: int,
     before: np.ndarray,
     directed: bool,
+    past: int,
     known: int,
     cell_of: np.ndarray,
     counts: np.ndarray,
-) -> int:
-    for event in range(start, start + len(before)):
-        ahead = min(event + 16, len(source) - 1)
+) -> tuple[int, int]:
+    # Degrees lag behind, to take in an edge only once its group is over: they hold the `known`
+    # edges of the first `past` events. No branch asks whether an edge is new, which is a toss-up.
+    for step in range(len(before)):
+        event, ahead = np.uint64(start + step), np.uint64(min(start + step + 16, len(source) - 1))
         prefetch(cell_of, source[ahead])
         prefetch(cell_of, target[ahead])
-        # Degrees lag behind: they take in an edge only once its group is over.
-        while known < len(first) and first[known] < before[event - start]:
-            cell_of[one_end[known]] += 1
-            cell_of[other_end[known]] += 1
-            known += 1
-        new = 1 if edge_of[event] >= known else 0
-        counts[cell_of[source[event]], new] += 1
+        while past < before[step]:
+            earlier = np.uint64(past)
+            first = edge_of[earlier] == known
+            cell_of[np.uint32(source[earlier])] += first
+            cell_of[np.uint32(target[earlier])] += first
+            past, known = past + 1, known + first
+        new = np.uint64(edge_of[event] >= known)
+        counts[np.uint64(cell_of[np.uint32(source[event])]), new] += 1
         if not directed:
-            counts[cell_of[target[event]], new] += 1
-    return known
+            counts[np.uint64(cell_of[np.uint32(target[event])]), new] += 1
+    return past, known

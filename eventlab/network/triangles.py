@@ -1,6 +1,7 @@
 """Visiting each triangle of a graph once, and the census that tells when each edge was closed."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -78,16 +79,14 @@ def take_census(upwards: Adjacency) -> Census:
         lambda: Census(np.zeros(len(edge), np.int32), np.full(len(edge), NEVER, np.int32)),
         lambda sides, tally: _add_to_census(sides, edge, *tally),
     )
-    total = tallies.pop()
-    while tallies:
-        for merge, ours, theirs in zip((np.add, np.minimum), total, tallies.pop(), strict=True):
-            merge(ours, theirs, out=ours)
-    census = Census(np.zeros_like(edge), np.full_like(edge, NEVER))
-    for start, stop in spans(len(edge), "Counting triangles"):
-        places = start + np.flatnonzero(total.triangles[start:stop])
-        for by_edge, by_place in zip(census, total, strict=True):
-            by_edge[edge[places]] = by_place[places]
-    return census
+
+    def merged(field: int) -> np.ndarray:
+        merge, by_edge = (np.add, np.minimum)[field], np.empty_like(edge)
+        for start, stop in spans(len(edge), "Counting triangles", 1 << 16):
+            by_edge[edge[start:stop]] = reduce(merge, (each[field][start:stop] for each in tallies))
+        return by_edge
+
+    return Census(*parallel_map(merged, range(2)))
 
 
 @kernel

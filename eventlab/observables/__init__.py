@@ -1,7 +1,7 @@
 """The built-in observables: each module here holds the one that bears its name."""
 
 import pkgutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 
 from eventlab import plugins
@@ -18,6 +18,7 @@ __all__ = [
     "choose",
     "find",
     "is_signature",
+    "names_built_ins",
     "observable",
 ]
 
@@ -54,18 +55,35 @@ def is_signature(only: Choice | None) -> bool:
     >>> is_signature("signature"), is_signature(["signature", "bursts"]), is_signature(None)
     (True, False, False)
     """
-    items = [only] if only is None or isinstance(only, str | Observable) else only
-    return {isinstance(each, str) and each.strip(", ").lower() for each in items} == {"signature"}
+    items = [] if only is None else _items(only)
+    return {isinstance(each, str) and each.lower() for each in items} == {"signature"}
+
+
+def names_built_ins(only: Choice) -> bool:
+    """Whether `only` names built-in observables and no others. None is imported to tell.
+
+    >>> names_built_ins("signature, bursts"), names_built_ins("burst"), names_built_ins(",")
+    (True, False, False)
+    """
+    known = ["signature", *built_in_names()]
+    return {each in known for each in _items(only)} == {True}
+
+
+def _items(choice: Choice) -> Iterator[str | Observable]:
+    for item in [choice] if isinstance(choice, str | Observable) else choice:
+        if isinstance(item, Observable):
+            yield item
+        else:
+            yield from filter(None, map(str.strip, item.split(",")))
 
 
 def _expand(choice: Choice) -> dict[str, Observable]:
     found = {}
-    for item in [choice] if isinstance(choice, str | Observable) else choice:
+    for item in _items(choice):
         if isinstance(item, Observable):
             found[item.name] = item
             continue
-        for name in filter(None, map(str.strip, item.split(","))):
-            terms = SIGNATURE if name.lower() == "signature" else ()
-            for each in map(find, {term.partition(".")[0] for term in terms} or [name]):
-                found[each.name] = each
+        terms = SIGNATURE if item.lower() == "signature" else ()
+        for each in map(find, {term.partition(".")[0] for term in terms} or [item]):
+            found[each.name] = each
     return found

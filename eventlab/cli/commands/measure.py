@@ -62,7 +62,7 @@ def measure(
 ) -> None:
     """Measure how a log's network grows, closes triangles and is organised."""
     import eventlab
-    from eventlab.observables import is_signature
+    from eventlab.observables import names_built_ins
     from eventlab.runtime.threads import using_threads
 
     choice: dict[str, Any] = {
@@ -74,8 +74,8 @@ def measure(
     # Every slip is caught before a long log is read.
     check = partial(_check_outputs, outputs, tables)
     check([log])
-    # The usual two choices hold none, and then numba can load while the log is parsed.
-    if skip or settings or (only and not is_signature(only)):
+    # The usual choices hold none, and then numba can load while the log is parsed.
+    if skip or settings or (only and not names_built_ins(only)):
         from eventlab.measuring import make_plan
 
         make_plan(**choice)

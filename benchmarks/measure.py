@@ -63,7 +63,7 @@ def main(events=10_000_000):
 
     start_up = {
         "eventlab --help": [*EVENTLAB, "--help"],
-        "import typer, rich": python("import typer, rich.console"),
+        "import click, rich": python("import click, rich.console"),
     }
     print_header("start-up", "seconds")
     for name, cost in race(start_up, rounds=10).items():

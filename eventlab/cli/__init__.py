@@ -8,13 +8,13 @@ import sys
 from importlib import import_module
 from typing import NoReturn
 
-import typer
+import click
 
 from eventlab.errors import EventlabError
 from eventlab.runtime.warm_up import warm_up_without_scipy
 from eventlab.version import __version__
 
-#: Each has a module in `commands`, with a `register(app)`.
+#: Each has a module in `commands`, which holds it as `command`.
 COMMANDS = (
     "measure", "explain", "timeline", "forecast", "twin", "compare", "fit", "sweep",
     "generate", "shuffle", "convert", "list",
@@ -24,17 +24,24 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"eventlab {__version__}")
-        raise typer.Exit
+class _Commands(click.Group):
+    """Imports a command's module only when it is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            raise click.NoSuchCommand(cmd_name, possibilities=COMMANDS)
+        command = import_module(f"eventlab.cli.commands.{cmd_name}").command
+        # Or the list of commands cuts each one's line short.
+        command.short_help = (command.help or "").partition("\n")[0]
+        return command
 
 
-def _eventlab(
-    version: bool = typer.Option(
-        False, "--version", callback=_show_version, is_eager=True, help="Show the version."
-    ),
-) -> None:
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="eventlab %(version)s", help="Show the version.")
+def _eventlab() -> None:
     """Measure temporal event logs, and find the growth model that explains them."""
 
 
@@ -42,25 +49,18 @@ def run(arguments: list[str]) -> int:
     """Run one command, and give its exit status. A user's mistake gets no traceback."""
     from eventlab.cli.console import say
 
-    app = typer.Typer(
-        callback=_eventlab,
-        add_completion=False,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
-        import_module(f"eventlab.cli.commands.{name}").register(app)
-    for command in app.registered_commands:  # Or the list of commands cuts each one's line short.
-        command.short_help = (command.callback.__doc__ or "").partition("\n")[0]
     try:
-        status = app(arguments or ["--help"], prog_name="eventlab", standalone_mode=False)
+        # Not by click's `main`, which has its own ends for Ctrl-C and a closed pipe.
+        with _eventlab.make_context("eventlab", [*arguments] or ["--help"]) as context:
+            _eventlab.invoke(context)
         sys.stdout.flush()
-        return status or 0
+        return 0
+    except click.exceptions.Exit as shown:  # The help or the version.
+        return shown.exit_code
     except EventlabError as error:
         say(f"Error: {error}")
         return 1
-    except typer.TyperException as error:
+    except click.ClickException as error:
         say(f"Error: {error.format_message()}")
         return 2
     except BrokenPipeError:

@@ -1,13 +1,12 @@
 """--json, --report and --out, for every command that gives a result."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import TYPE_CHECKING, TextIO
 
-import typer
+import click
 
 from eventlab.cli.console import say, showing_progress
 from eventlab.cli.options import bundling
@@ -99,10 +98,16 @@ class Outputs:
             say(*(f"Wrote {each}" for each in written))
 
 
-def takes_output_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Give the command's parameter `outputs` an `Outputs`."""
-    options = {
-        name: Annotated[str | None, typer.Option(f"--{name}", metavar=value, help=text)]
+def _outputs(**given: str) -> Outputs:
+    return Outputs(click.get_current_context().command.name or "", **given)
+
+
+#: Gives a command's parameter `outputs` an `Outputs`.
+output_options = bundling(
+    "outputs",
+    {
+        name: click.option(f"--{name}", metavar=value, help=text)
         for name, (value, text) in _OPTIONS.items()
-    }
-    return bundling("outputs", options, partial(Outputs, command.__name__))(command)
+    },
+    _outputs,
+)

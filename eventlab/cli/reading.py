@@ -3,38 +3,35 @@
 from collections.abc import Callable, Sequence
 from dataclasses import Field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from eventlab.cli.console import say, showing_progress
-from eventlab.cli.options import bundling
+from eventlab.cli.options import Decorator, bundling
 from eventlab.reading.options import Options, flag
 
 if TYPE_CHECKING:
     from eventlab.events import EventLog
 
-Log = Annotated[
-    str,
-    typer.Argument(metavar="LOG", help="A file, a folder, a quoted glob, or - for standard input."),
-]
+log_argument = click.argument(
+    "log", help="A file, a folder, a quoted glob, or - for standard input."
+)
 
 
-def _annotation(option: Field[Any]) -> Any:
-    name, metavar = flag(option.name), option.metadata["metavar"]
-    kind: Any = list[str] if option.default == () else str if metavar else bool
-    if kind is bool and option.default is None:
-        name += f"/--no-{option.name}"
-    declared = typer.Option(
-        name, metavar=metavar or None, help=option.metadata["help"], show_default=False
-    )
-    return Annotated[kind | None, declared]
+def _option(declared: Field[Any]) -> Decorator:
+    name, text = flag(declared.name), declared.metadata["help"]
+    if metavar := declared.metadata["metavar"]:
+        return click.option(name, multiple=declared.default == (), metavar=metavar, help=text)
+    if declared.default is None:
+        name += f"/--no-{declared.name}"
+    return click.option(name, is_flag=True, default=None, help=text)
 
 
 #: Gives a command's parameter `reading` the options that the user gave, as keywords for `read`.
-takes_reading_options = bundling(
+reading_options = bundling(
     "reading",
-    {each.name: _annotation(each) for each in fields(Options) if "help" in each.metadata},
+    {each.name: _option(each) for each in fields(Options) if "help" in each.metadata},
     dict,
 )
 

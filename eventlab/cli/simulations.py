@@ -2,40 +2,38 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
 
-import typer
-from typer.core import TyperCommand
+import click
 
 from eventlab import plugins
 from eventlab.errors import EventlabError
 
 VALUES = "VALUES is A,B,C or LOW:HIGH or LOW:HIGH:STEP."
 
-Fix = Annotated[
-    list[str] | None, typer.Option(metavar="NAME=VALUE", help="Hold a parameter. Repeats.")
-]
-Store = Annotated[
-    Path | None,
-    typer.Option(metavar="PATH", help="Keep the simulations here. The same command then resumes."),
-]
-Scheduler = Annotated[
-    str | None,
-    typer.Option(metavar="ADDRESS", help="Simulate on the Dask cluster of this scheduler."),
-]
+fix_option = click.option(
+    "--fix", multiple=True, metavar="NAME=VALUE", help="Hold a parameter. Repeats."
+)
+store_option = click.option(
+    "--store",
+    type=Path,
+    metavar="PATH",
+    help="Keep the simulations here. The same command then resumes.",
+)
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Simulate on the Dask cluster of this scheduler."
+)
 
 
-class SimulatingCommand(TyperCommand):
+class SimulatingCommand(click.Command):
     """Points to --fix where a model's parameter is given as an option, as `generate` takes it."""
 
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
             return super().parse_args(ctx, args)
-        except typer.TyperException as error:
-            option = getattr(error, "option_name", "")
-            if hasattr(error, "possibilities") and (name := _parameter_for(option)):
-                raise typer.TyperException(
-                    f"No such option: {option}. To hold this parameter, write --fix {name}=VALUE."
+        except click.NoSuchOption as error:
+            if name := _parameter_for(error.option_name):
+                raise click.UsageError(
+                    f"{error.message} To hold this parameter, write --fix {name}=VALUE."
                 ) from None
             raise
 

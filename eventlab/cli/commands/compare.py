@@ -1,34 +1,43 @@
 """`eventlab compare`."""
 
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from eventlab.cli.console import say, showing_progress
-from eventlab.cli.options import Only, Settings, Threads, assignments, count_option
-from eventlab.cli.outputs import Outputs, takes_output_options
-from eventlab.cli.reading import takes_reading_options
+from eventlab.cli.options import (
+    assignments,
+    count_option,
+    only_option,
+    settings_option,
+    threads_option,
+)
+from eventlab.cli.outputs import Outputs, output_options
+from eventlab.cli.reading import reading_options
 from eventlab.errors import EventlabError
 
 _KINDS = "a log, a saved result (.json) or published:NAME"
 
 
-@takes_reading_options
-@takes_output_options
-def compare(
-    log: Annotated[str, typer.Argument(metavar="LOG", help=f"The reference: {_KINDS}.")],
-    others: Annotated[list[str], typer.Argument(metavar="OTHER...", help=f"Each is {_KINDS}.")],
+@click.command("compare")
+@click.argument("log", help=f"The reference: {_KINDS}.")
+@click.argument("others", nargs=-1, required=True, metavar="OTHER...", help=f"Each is {_KINDS}.")
+@only_option
+@settings_option
+@click.option("--match-size", is_flag=True, help="Cut every log to the length of the shortest.")
+@count_option("--seed", 0, help="Fixes every random draw. Default: a saved result's, or 0.")
+@threads_option
+@output_options
+@reading_options
+def command(
     *,
-    only: Only = None,
-    settings: Settings = None,
-    match_size: Annotated[
-        bool, typer.Option("--match-size", help="Cut every log to the length of the shortest.")
-    ] = False,
-    seed: Annotated[
-        int | None,
-        count_option("--seed", 0, help="Fixes every random draw. Default: a saved result's, or 0."),
-    ] = None,
-    threads: Threads = None,
+    log: str,
+    others: tuple[str, ...],
+    only: tuple[str, ...],
+    settings: tuple[str, ...],
+    match_size: bool,
+    seed: int | None,
+    threads: int | None,
     outputs: Outputs,
     reading: dict[str, Any],
 ) -> None:
@@ -57,7 +66,3 @@ def compare(
             threads=threads,
         )
     outputs.deliver(comparison, threads)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(compare)

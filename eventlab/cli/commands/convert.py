@@ -1,35 +1,31 @@
 """`eventlab convert`."""
 
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from eventlab.cli.console import say, showing_progress
-from eventlab.cli.options import Seed, Threads
-from eventlab.cli.reading import Log, takes_reading_options
+from eventlab.cli.options import log_output_option, seed_option, threads_option
+from eventlab.cli.reading import log_argument, reading_options
 from eventlab.runtime.threads import using_threads
 from eventlab.text import counted
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(convert)
-
-
-@takes_reading_options
-def convert(
-    log: Log,
-    output: Annotated[
-        str,
-        typer.Option(
-            "--output", "-o", metavar="FILE", help="A .parquet, .csv or .csv.gz file, or -."
-        ),
-    ],
+@click.command("convert")
+@log_argument
+@log_output_option(required=True)
+@click.option("--by", metavar="COLUMN", help="Keep this column as the link type.")
+@seed_option
+@threads_option
+@reading_options
+def command(
+    *,
+    log: str,
+    output: str,
+    by: str | None,
+    seed: int,
+    threads: int | None,
     reading: dict[str, Any],
-    by: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Keep this column as the link type.")
-    ] = None,
-    seed: Seed = 0,
-    threads: Threads = None,
 ) -> None:
     """Save a log in eventlab's own layout: clean, sorted and quick to read."""
     from eventlab.reading import read

@@ -1,53 +1,55 @@
 """`eventlab explain`."""
 
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from eventlab.cli.console import showing_progress
-from eventlab.cli.options import Seed, Threads
-from eventlab.cli.outputs import Outputs, takes_output_options
-from eventlab.cli.reading import Log, read_log, takes_reading_options
+from eventlab.cli.options import seed_option, threads_option
+from eventlab.cli.outputs import Outputs, output_options
+from eventlab.cli.reading import log_argument, read_log, reading_options
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(explain)
-
-
-@takes_reading_options
-@takes_output_options
-def explain(
-    log: Log,
+@click.command("explain")
+@log_argument
+@click.option(
+    "--effects",
+    multiple=True,
+    metavar="NAMES",
+    help="With commas, as in default,partner:age. `eventlab list effects` shows them.",
+)
+@click.option(
+    "--choices",
+    default="new,old",
+    show_default=True,
+    metavar="new,old|all",
+    help="A table for choices among strangers (new), among partners (old), or both (all).",
+)
+@click.option(
+    "--among",
+    default="seen",
+    show_default=True,
+    metavar="seen|all",
+    help="Offer the nodes seen so far, or all from the start.",
+)
+@click.option(
+    "--options",
+    metavar="N|all",
+    help="Options to draw for each choice; 'all' is exact. By default, exact if quick.",
+)
+@seed_option
+@threads_option
+@output_options
+@reading_options
+def command(
     *,
-    effects: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAMES",
-            help="With commas, as in default,partner:age. `eventlab list effects` shows them.",
-        ),
-    ] = None,
-    choices: Annotated[
-        str,
-        typer.Option(
-            metavar="new,old|all",
-            help="A table for choices among strangers (new), among partners (old), or both (all).",
-        ),
-    ] = "new,old",
-    among: Annotated[
-        str,
-        typer.Option(
-            metavar="seen|all", help="Offer the nodes seen so far, or all from the start."
-        ),
-    ] = "seen",
-    options: Annotated[
-        str | None,
-        typer.Option(
-            metavar="N|all",
-            help="Options to draw for each choice; 'all' is exact. By default, exact if quick.",
-        ),
-    ] = None,
-    seed: Seed = 0,
-    threads: Threads = None,
+    log: str,
+    effects: tuple[str, ...],
+    choices: str,
+    among: str,
+    options: str | None,
+    seed: int,
+    threads: int | None,
     outputs: Outputs,
     reading: dict[str, Any],
 ) -> None:

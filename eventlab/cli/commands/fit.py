@@ -3,76 +3,87 @@
 import sys
 from collections.abc import Iterator
 from contextlib import redirect_stdout
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Any
 
-import typer
+import click
 
 from eventlab.cli.console import say, showing_progress
-from eventlab.cli.options import Seed, Settings, Threads, assignments
-from eventlab.cli.outputs import Outputs, takes_output_options
-from eventlab.cli.reading import takes_reading_options
-from eventlab.cli.simulations import VALUES, Fix, Scheduler, SimulatingCommand, Store
+from eventlab.cli.options import assignments, seed_option, settings_option, threads_option
+from eventlab.cli.outputs import Outputs, output_options
+from eventlab.cli.reading import reading_options
+from eventlab.cli.simulations import (
+    VALUES,
+    SimulatingCommand,
+    fix_option,
+    scheduler_option,
+    store_option,
+)
 from eventlab.errors import EventlabError
 
 
-def register(app: typer.Typer) -> None:
-    app.command(cls=SimulatingCommand)(fit)
-
-
-@takes_reading_options
-@takes_output_options
-def fit(
-    logs: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="LOG...",
-            help="A log, a saved result (.json) or published:NAME. Several are fitted one by one.",
-        ),
-    ],
+@click.command("fit", cls=SimulatingCommand)
+@click.argument(
+    "logs",
+    nargs=-1,
+    required=True,
+    metavar="LOG...",
+    help="A log, a saved result (.json) or published:NAME. Several are fitted one by one.",
+)
+@click.option(
+    "--model",
+    multiple=True,
+    metavar="NAME",
+    help="The model, or FILE.py:FUNCTION; urn by default. Repeat it to rank several.",
+)
+@click.option(
+    "--events", metavar="N", help="Simulate N events, and fit the log's first N. Default: all."
+)
+@click.option(
+    "--terms",
+    multiple=True,
+    metavar="ESTIMATES",
+    help="What to fit, as in clustering.average,mixing. Default: signature.",
+)
+@fix_option
+@click.option(
+    "--range",
+    "ranges",
+    multiple=True,
+    metavar="NAME=VALUES",
+    help=f"Where to look. {VALUES} Repeats.",
+)
+@click.option(
+    "--include",
+    multiple=True,
+    metavar="NAME=VALUE,...",
+    help="A candidate to run in any case, as in rho=5,nu=5,strategy=wsw. Repeats.",
+)
+@settings_option
+@click.option("--budget", metavar="N", help="The most simulations a model. Default: 600.")
+@click.option("--grid", is_flag=True, help="Run the full grid: 8,640 simulations for the urn.")
+@store_option
+@scheduler_option
+@seed_option
+@threads_option
+@output_options
+@reading_options
+def command(
     *,
-    model: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME",
-            help="The model, or FILE.py:FUNCTION; urn by default. Repeat it to rank several.",
-        ),
-    ] = None,
-    events: Annotated[
-        str | None,
-        typer.Option(
-            metavar="N", help="Simulate N events, and fit the log's first N. Default: all."
-        ),
-    ] = None,
-    terms: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="ESTIMATES",
-            help="What to fit, as in clustering.average,mixing. Default: signature.",
-        ),
-    ] = None,
-    fix: Fix = None,
-    ranges: Annotated[
-        list[str] | None,
-        typer.Option("--range", metavar="NAME=VALUES", help=f"Where to look. {VALUES} Repeats."),
-    ] = None,
-    include: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME=VALUE,...",
-            help="A candidate to run in any case, as in rho=5,nu=5,strategy=wsw. Repeats.",
-        ),
-    ] = None,
-    settings: Settings = None,
-    budget: Annotated[
-        str | None, typer.Option(metavar="N", help="The most simulations a model. Default: 600.")
-    ] = None,
-    grid: Annotated[
-        bool, typer.Option("--grid", help="Run the full grid: 8,640 simulations for the urn.")
-    ] = False,
-    store: Store = None,
-    scheduler: Scheduler = None,
-    seed: Seed = 0,
-    threads: Threads = None,
+    logs: tuple[str, ...],
+    model: tuple[str, ...],
+    events: str | None,
+    terms: tuple[str, ...],
+    fix: tuple[str, ...],
+    ranges: tuple[str, ...],
+    include: tuple[str, ...],
+    settings: tuple[str, ...],
+    budget: str | None,
+    grid: bool,
+    store: Path | None,
+    scheduler: str | None,
+    seed: int,
+    threads: int | None,
     outputs: Outputs,
     reading: dict[str, Any],
 ) -> None:
@@ -103,7 +114,7 @@ def fit(
             terms=terms or "signature",
             fix=assignments("--fix", fix),
             ranges=assignments("--range", ranges),
-            include=[assignments("--include", each.split(",")) for each in include or ()],
+            include=[assignments("--include", each.split(",")) for each in include],
             settings=assignments("--set", settings),
             budget=budget,
             grid=grid,

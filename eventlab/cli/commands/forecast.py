@@ -2,50 +2,46 @@
 
 import sys
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from eventlab.cli.console import say, showing_progress
-from eventlab.cli.options import Seed, Threads, count_option
-from eventlab.cli.outputs import Outputs, takes_output_options
-from eventlab.cli.reading import Log, read_log, takes_reading_options
+from eventlab.cli.options import count_option, seed_option, threads_option
+from eventlab.cli.outputs import Outputs, output_options
+from eventlab.cli.reading import log_argument, read_log, reading_options
 from eventlab.errors import EventlabError
 from eventlab.runtime.files import PathLike
 from eventlab.text import counted
 
 
-def register(app: typer.Typer) -> None:
-    app.command(context_settings={"allow_extra_args": True})(forecast)
-
-
-@takes_reading_options
-@takes_output_options
-def forecast(
-    context: typer.Context,
-    log: Log,
+@click.command("forecast", context_settings={"allow_extra_args": True})
+@log_argument
+@count_option("--top", 1, default=10, help="The targets to list for a source.")
+@click.option(
+    "--for",
+    "sources",
+    multiple=True,
+    metavar="NODE ...",
+    help="The sources. Default: all that have acted.",
+)
+@click.option("--new", is_flag=True, help="List only nodes that the source has not met.")
+@click.option("--evaluate", is_flag=True, help="Test the method on the log's last 15%.")
+@click.option("--output", "-o", metavar="FILE", help="The forecast: .csv, .parquet, .xlsx, or -.")
+@seed_option
+@threads_option
+@output_options
+@reading_options
+def command(
     *,
-    top: Annotated[int, count_option("--top", 1, help="The targets to list for a source.")] = 10,
-    sources: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--for", metavar="NODE ...", help="The sources. Default: all that have acted."
-        ),
-    ] = None,
-    new: Annotated[
-        bool, typer.Option("--new", help="List only nodes that the source has not met.")
-    ] = False,
-    evaluate: Annotated[
-        bool, typer.Option("--evaluate", help="Test the method on the log's last 15%.")
-    ] = False,
-    output: Annotated[
-        str | None,
-        typer.Option(
-            "--output", "-o", metavar="FILE", help="The forecast: .csv, .parquet, .xlsx, or -."
-        ),
-    ] = None,
-    seed: Seed = 0,
-    threads: Threads = None,
+    log: str,
+    top: int,
+    sources: tuple[str, ...],
+    new: bool,
+    evaluate: bool,
+    output: str | None,
+    seed: int,
+    threads: int | None,
     outputs: Outputs,
     reading: dict[str, Any],
 ) -> None:
@@ -56,11 +52,12 @@ def forecast(
     from eventlab.runtime.threads import using_threads
     from eventlab.writing.sheets import check_sheet_path, print_sheet, sheet_kind, write_sheet
 
-    if context.args and not sources:
-        raise EventlabError(f"forecast takes one LOG. For a node, write --for {context.args[0]}.")
+    further = click.get_current_context().args
+    if further and not sources:
+        raise EventlabError(f"forecast takes one LOG. For a node, write --for {further[0]}.")
     if output == outputs.json == "-":
         raise EventlabError("-o and --json cannot both go to standard output.")
-    sources, kind = sources and [*sources, *context.args], sheet_kind("a forecast", COLUMNS)
+    sources, kind = (*sources, *further), sheet_kind("a forecast", COLUMNS)
 
     def check(inputs: Iterable[PathLike]) -> None:
         outputs.check(inputs := list(inputs), filter(None, [output]))

@@ -1,9 +1,8 @@
 """`eventlab list`."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Annotated
 
-import typer
+import click
 
 from eventlab import plugins
 from eventlab.errors import EventlabError, unknown_name
@@ -13,18 +12,11 @@ from eventlab.parameters import Declaration
 Listing = tuple[list[str], Callable[[str], str]]
 
 
-def register(app: typer.Typer) -> None:
-    app.command("list")(list_all)
-
-
-def list_all(
-    kind: Annotated[
-        str | None,
-        typer.Argument(
-            metavar="[KIND]", help="generators, observables, effects, readers, nulls or targets."
-        ),
-    ] = None,
-) -> None:
+@click.command("list")
+@click.argument(
+    "kind", required=False, help="generators, observables, effects, readers, nulls or targets."
+)
+def command(kind: str | None) -> None:
     """Show the installed models, observables, effects, readers, nulls and published targets."""
     from eventlab.report import Table
     from eventlab.report.terminal import as_text

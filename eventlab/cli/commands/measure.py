@@ -3,14 +3,21 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from eventlab.cli.console import say, showing_progress
-from eventlab.cli.options import Only, Seed, Settings, Threads, assignments
-from eventlab.cli.outputs import Outputs, takes_output_options
-from eventlab.cli.reading import Log, read_log, takes_reading_options
+from eventlab.cli.options import (
+    assignments,
+    only_option,
+    seed_option,
+    settings_option,
+    threads_option,
+    within_option,
+)
+from eventlab.cli.outputs import Outputs, output_options
+from eventlab.cli.reading import log_argument, read_log, reading_options
 from eventlab.defaults import NULL_REPLICAS
 from eventlab.parameters import parse_count
 from eventlab.runtime.files import PathLike
@@ -18,45 +25,48 @@ from eventlab.runtime.files import PathLike
 _TABLE = "Write what was measured of each {}, as .parquet, .xlsx or .csv."
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(measure)
-
-
-@takes_reading_options
-@takes_output_options
-def measure(
-    log: Log,
+@click.command("measure")
+@log_argument
+@only_option
+@click.option("--skip", multiple=True, metavar="NAMES", help="Observables to leave out.")
+@settings_option
+@click.option("--by", metavar="COLUMN", help="Also measure each link type on its own.")
+@click.option("--null", metavar="NAME", help="Add a null model's band; see `eventlab list nulls`.")
+@within_option
+@click.option(
+    "--replicas",
+    default=str(NULL_REPLICAS),
+    show_default=True,
+    metavar="N",
+    help="Shuffled logs in the band.",
+)
+@click.option("--node-table", type=Path, metavar="FILE", help=_TABLE.format("node"))
+@click.option("--edge-table", type=Path, metavar="FILE", help=_TABLE.format("edge"))
+@click.option(
+    "--claims/--no-claims",
+    default=True,
+    show_default=True,
+    help="Test each headline against a null. Without, none asserts a cause.",
+)
+@seed_option
+@threads_option
+@output_options
+@reading_options
+def command(
     *,
-    only: Only = None,
-    skip: Annotated[
-        list[str] | None, typer.Option(metavar="NAMES", help="Observables to leave out.")
-    ] = None,
-    settings: Settings = None,
-    by: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Also measure each link type on its own.")
-    ] = None,
-    null: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Add a null model's band; see `eventlab list nulls`."),
-    ] = None,
-    within: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="With targets, swap within this column of --nodes."),
-    ] = None,
-    replicas: Annotated[str, typer.Option(metavar="N", help="Shuffled logs in the band.")] = str(
-        NULL_REPLICAS
-    ),
-    node_table: Annotated[
-        Path | None, typer.Option(metavar="FILE", help=_TABLE.format("node"))
-    ] = None,
-    edge_table: Annotated[
-        Path | None, typer.Option(metavar="FILE", help=_TABLE.format("edge"))
-    ] = None,
-    claims: Annotated[
-        bool, typer.Option(help="Test each headline against a null. Without, none asserts a cause.")
-    ] = True,
-    seed: Seed = 0,
-    threads: Threads = None,
+    log: str,
+    only: tuple[str, ...],
+    skip: tuple[str, ...],
+    settings: tuple[str, ...],
+    by: str | None,
+    null: str | None,
+    within: str | None,
+    replicas: str,
+    node_table: Path | None,
+    edge_table: Path | None,
+    claims: bool,
+    seed: int,
+    threads: int | None,
     outputs: Outputs,
     reading: dict[str, Any],
 ) -> None:
@@ -67,7 +77,7 @@ def measure(
 
     choice: dict[str, Any] = {
         "only": only or None,
-        "skip": skip or (),
+        "skip": skip,
         "settings": assignments("--set", settings),
     }
     tables = {name: path for name, path in (("node", node_table), ("edge", edge_table)) if path}

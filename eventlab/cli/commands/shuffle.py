@@ -1,33 +1,31 @@
 """`eventlab shuffle`."""
 
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from eventlab.cli.console import say, showing_progress
-from eventlab.cli.options import Seed, Threads
-from eventlab.cli.reading import Log, takes_reading_options
+from eventlab.cli.options import log_output_option, seed_option, threads_option, within_option
+from eventlab.cli.reading import log_argument, reading_options
 from eventlab.text import counted
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(shuffle)
-
-
-@takes_reading_options
-def shuffle(
-    log: Log,
+@click.command("shuffle")
+@log_argument
+@click.option("--null", required=True, metavar="NAME", help="See `eventlab list nulls`.")
+@within_option
+@log_output_option(required=True)
+@seed_option
+@threads_option
+@reading_options
+def command(
     *,
-    null: Annotated[str, typer.Option(metavar="NAME", help="See `eventlab list nulls`.")],
-    within: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="With targets, swap within this column of --nodes."),
-    ] = None,
-    output: Annotated[
-        str, typer.Option("--output", "-o", metavar="FILE", help=".csv, .csv.gz, .parquet or '-'.")
-    ],
-    seed: Seed = 0,
-    threads: Threads = None,
+    log: str,
+    null: str,
+    within: str | None,
+    output: str,
+    seed: int,
+    threads: int | None,
     reading: dict[str, Any],
 ) -> None:
     """Write a log drawn from a null model."""

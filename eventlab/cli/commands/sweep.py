@@ -1,46 +1,60 @@
 """`eventlab sweep`."""
 
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Any
 
-import typer
+import click
 
 from eventlab.cli.console import showing_progress
-from eventlab.cli.options import Only, Seed, Settings, Threads, assignments
-from eventlab.cli.outputs import Outputs, takes_output_options
-from eventlab.cli.simulations import VALUES, Fix, Scheduler, SimulatingCommand, Store
+from eventlab.cli.options import (
+    assignments,
+    only_option,
+    seed_option,
+    settings_option,
+    threads_option,
+)
+from eventlab.cli.outputs import Outputs, output_options
+from eventlab.cli.simulations import (
+    VALUES,
+    SimulatingCommand,
+    fix_option,
+    scheduler_option,
+    store_option,
+)
 
 
-def register(app: typer.Typer) -> None:
-    app.command(cls=SimulatingCommand)(sweep)
-
-
-@takes_output_options
-def sweep(
-    model: Annotated[
-        str,
-        typer.Argument(
-            metavar="MODEL", help="See `eventlab list generators`; or FILE.py:FUNCTION."
-        ),
-    ],
+@click.command("sweep", cls=SimulatingCommand)
+@click.argument("model", help="See `eventlab list generators`; or FILE.py:FUNCTION.")
+@click.option(
+    "--vary", multiple=True, metavar="NAME=VALUES", help=f"A parameter to vary. {VALUES} Repeats."
+)
+@fix_option
+@click.option(
+    "--replicas", default="5", show_default=True, metavar="N", help="Runs at each setting."
+)
+@click.option("--events", metavar="N", help="The length of a run, as for generate.")
+@click.option("--undirected", is_flag=True, help="Measure each run as undirected.")
+@only_option
+@settings_option
+@store_option
+@scheduler_option
+@seed_option
+@threads_option
+@output_options
+def command(
     *,
-    vary: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=VALUES", help=f"A parameter to vary. {VALUES} Repeats."),
-    ] = None,
-    fix: Fix = None,
-    replicas: Annotated[str, typer.Option(metavar="N", help="Runs at each setting.")] = "5",
-    events: Annotated[
-        str | None, typer.Option(metavar="N", help="The length of a run, as for generate.")
-    ] = None,
-    undirected: Annotated[
-        bool, typer.Option("--undirected", help="Measure each run as undirected.")
-    ] = False,
-    only: Only = None,
-    settings: Settings = None,
-    store: Store = None,
-    scheduler: Scheduler = None,
-    seed: Seed = 0,
-    threads: Threads = None,
+    model: str,
+    vary: tuple[str, ...],
+    fix: tuple[str, ...],
+    replicas: str,
+    events: str | None,
+    undirected: bool,
+    only: tuple[str, ...],
+    settings: tuple[str, ...],
+    store: Path | None,
+    scheduler: str | None,
+    seed: int,
+    threads: int | None,
     outputs: Outputs,
 ) -> None:
     """Run a model over a grid of parameters, and measure each run: by default, its signature."""

@@ -1,32 +1,32 @@
 """`eventlab timeline`."""
 
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from eventlab.cli.console import showing_progress
-from eventlab.cli.options import Seed, Threads
-from eventlab.cli.outputs import Outputs, takes_output_options
-from eventlab.cli.reading import Log, read_log, takes_reading_options
+from eventlab.cli.options import seed_option, threads_option
+from eventlab.cli.outputs import Outputs, output_options
+from eventlab.cli.reading import log_argument, read_log, reading_options
 
 _EVERY = "The length of a period: 1h, 1d, 1w, 1mo, 1y, or a number in the log's own unit."
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(timeline)
-
-
-@takes_reading_options
-@takes_output_options
-def timeline(
-    log: Log,
+@click.command("timeline")
+@log_argument
+@click.option("--every", metavar="DURATION", help=_EVERY)
+@click.option("--at", metavar="TIME", help="Test whether something changed then.")
+@seed_option
+@threads_option
+@output_options
+@reading_options
+def command(
     *,
-    every: Annotated[str | None, typer.Option(metavar="DURATION", help=_EVERY)] = None,
-    at: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Test whether something changed then.")
-    ] = None,
-    seed: Seed = 0,
-    threads: Threads = None,
+    log: str,
+    every: str | None,
+    at: str | None,
+    seed: int,
+    threads: int | None,
     outputs: Outputs,
     reading: dict[str, Any],
 ) -> None:

@@ -3,39 +3,36 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from eventlab.cli.console import say, showing_progress
-from eventlab.cli.options import Seed, Threads, count_option
-from eventlab.cli.outputs import Outputs, takes_output_options
-from eventlab.cli.reading import takes_reading_options
+from eventlab.cli.options import count_option, log_output_option, seed_option, threads_option
+from eventlab.cli.outputs import Outputs, output_options
+from eventlab.cli.reading import reading_options
 from eventlab.errors import EventlabError
 from eventlab.runtime.files import PathLike, check_output
 from eventlab.text import counted
 
 
-@takes_reading_options
-@takes_output_options
-def twin(
-    log: Annotated[
-        str, typer.Argument(metavar="LOG|MODEL.json", help="A log, or a model from --save.")
-    ],
+@click.command("twin")
+@click.argument("log", metavar="LOG|MODEL.json", help="A log, or a model from --save.")
+@log_output_option(required=False)
+@count_option("--events", 1, help="The twin's length. Default: the real log's.")
+@click.option("--save", metavar="MODEL.json", help="Save the model, to draw from without the log.")
+@seed_option
+@threads_option
+@output_options
+@reading_options
+def command(
     *,
-    output: Annotated[
-        str | None,
-        typer.Option("--output", "-o", metavar="FILE", help=".csv, .csv.gz, .parquet or '-'."),
-    ] = None,
-    events: Annotated[
-        int | None, count_option("--events", 1, help="The twin's length. Default: the real log's.")
-    ] = None,
-    save: Annotated[
-        str | None,
-        typer.Option(metavar="MODEL.json", help="Save the model, to draw from without the log."),
-    ] = None,
-    seed: Seed = 0,
-    threads: Threads = None,
+    log: str,
+    output: str | None,
+    events: int | None,
+    save: str | None,
+    seed: int,
+    threads: int | None,
     outputs: Outputs,
     reading: dict[str, Any],
 ) -> None:
@@ -88,7 +85,3 @@ def _check(inputs: list[PathLike], output: str | None, save: str | None, outputs
         check_destination(output, inputs)
     if save and not outputs.will_make(Path(save).parent):
         check_output(save, inputs, MODEL_KIND)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(twin)

@@ -82,5 +82,5 @@ def test_the_size_of_a_span_changes_nothing(monkeypatch, groups):
 
     expected = measured()
     monkeypatch.setattr(progress.spans, "__defaults__", (7,))
-    monkeypatch.setattr(edges, "_SPAN", 7)
+    monkeypatch.setattr(edges, "_FEW_EVENTS", 7)
     assert measured() == expected

@@ -10,7 +10,8 @@ from eventlab.runtime.memory import event_array
 from eventlab.runtime.progress import spans
 
 MOST_EDGES = np.iinfo(np.int32).max - 1
-_SPAN = 1 << 16
+#: With so few events, room for an edge each costs less than foreseeing their count.
+_FEW_EVENTS = 1 << 16
 _LOOK_AHEAD = 32
 #: The count of edges is foreseen to within about 1/√_BINS.
 _BINS = 1 << 12
@@ -50,7 +51,7 @@ def number_edges(source: np.ndarray, target: np.ndarray) -> Edges:
 def _likely_most_edges(source: np.ndarray, target: np.ndarray) -> int:
     """A little over the number of edges, from the least hash in each bin: with n distinct pairs
     in a bin, that lies about 1/n of the way up."""
-    if len(source) <= _SPAN:
+    if len(source) <= _FEW_EVENTS:
         return len(source)
     least = np.full(_BINS, 2**32, np.uint64)
     for start, stop in spans(len(source), "Counting edges"):
@@ -66,7 +67,7 @@ def _number_within(
     table = np.zeros((min(room * 7 // 4 + 2, 2**32), 3), np.int32)
     first, weight = np.empty(room, np.int64), np.zeros(room, np.int64)
     count = 0
-    for start, stop in spans(len(source), "Finding edges", _SPAN):
+    for start, stop in spans(len(source), "Finding edges"):
         ends = source[start:stop], target[start:stop]
         count = _number(*ends, start, table, count, of_event[start:stop], first, weight)
         if count > room:
@@ -121,6 +122,7 @@ def _number(
             first[count] = start + event
             count += 1
         of_event[event] = table[row, 2]
-    for edge in of_event:
-        weight[np.uint32(edge)] += 1
+    for event in range(len(source)):
+        prefetch(weight, of_event[np.uint64(min(event + 2 * _LOOK_AHEAD, last))])
+        weight[np.uint32(of_event[event])] += 1
     return count

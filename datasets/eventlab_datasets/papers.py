@@ -15,7 +15,8 @@ from eventlab.reading import files_in, first_text, reader, text_blocks
 _BATCH_BYTES = 1 << 20
 #: What may end a line and is no part of an id: a spreadsheet puts a comma there for an empty cell.
 _TRAILING = " \t,;"
-_NUMBERS = re.compile(r'[\s",;]*\d[\d\s",;]*')
+#: A line of whole numbers. They may have been saved as floats, such as 7.0.
+_NUMBERS = re.compile(r'[\s",;]*\d(?:[\d\s",;]|\.0(?!\d))*')
 
 _YEAR, _MONTH, _DAY = r"(?P<y>(18|19|20)\d\d)", r"(?P<m>0?[1-9]|1[0-2])", r"(?P<d>\d\d?)"
 #: How a file's name may spell its date, the finest first.
@@ -39,7 +40,7 @@ def _is_papers(path: Path) -> bool:
     lists = [ids.split("\t") for line in lines if (ids := line.strip().rstrip(_TRAILING))]
     if path.is_dir() and all(each.isdigit() for ids in lists for each in ids):
         return len(set(map(len, lists))) > 2
-    # One file, or a title, a stray word or other separators, takes more evidence.
+    # One file, or a title, floats, a stray word or other separators, takes more evidence.
     mark = next((each for each in "\t;" if any(each in line for line in lines)), ",")
     widths = [len(line.split(mark)) for line in lines if _NUMBERS.fullmatch(line)]
     if len(widths) < max(10, 0.8 * len(lines)) or len(set(widths)) < 4:

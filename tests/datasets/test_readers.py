@@ -70,6 +70,20 @@ def test_untidy_papers_never_pass_for_a_table(folder):
     assert len(read(folder({"a.dat": decimals}), time="none")) == 12
 
 
+def test_papers_whose_ids_were_saved_as_floats(folder):
+    papers = [range(start, start + 2 + start % 5) for start in range(20)]
+    plain, floats = (
+        "".join("\t".join(f"{author}{end}" for author in paper) + "\n" for paper in papers)
+        for end in ("", ".0")
+    )
+    expected = read(folder({"a.txt": plain}))
+    saved = folder({"a.txt": floats})
+    for path in (saved, saved / "a.txt"):
+        assert read(path).to_polars().equals(expected.to_polars())
+    gaps = "1\t2\t\t\n2\t3\t4.0\t\n3\t1\t4.0\t5.0\n" * 4
+    assert pairs(read(folder({"a.txt": gaps}), time="none")) == ["12", "23", "31"] * 4
+
+
 def test_a_folder_of_pairs_is_not_papers(folder):
     assert pairs(read(folder({"a.tsv": "1\t2\n3\n2\t3\n"}))) == ["12", "23"]
 

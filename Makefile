@@ -19,11 +19,12 @@ lint: .venv/.installed-test
 	$(BIN)/mypy
 
 test: lint
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto -m "not long"
 
 # Long statistical checks: planted truths, false claims and the size of errors.
 verify: .venv/.installed-test
-	status=0; for script in verification/[!_]*.py; do \
+	status=0; $(BIN)/pytest -q -n auto -m long || status=1; \
+	for script in verification/[!_]*.py; do \
 		echo "## $$script"; $(BIN)/python $$script || status=1; \
 	done; exit $$status
 

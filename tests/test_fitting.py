@@ -54,6 +54,7 @@ def clique(rng, *, people: Annotated[int, Parameter(at_least=2, search=(2, 200))
         yield source, (source + rng.integers(1, people, size=500)) % people
 
 
+@pytest.mark.long
 def test_the_urn_is_adequate_on_its_own_logs_and_mostly_recovered(fit):
     # Like any interval, the equally good miss now and then: about one time in ten.
     logs = (eventlab.generate("urn", events=8000, seed=seed, **TRUTH) for seed in (2, 3))

@@ -220,6 +220,7 @@ def test_what_a_null_claims_to_fix_does_not_move(name, log, seed):
             assert after[key].value == pytest.approx(before[key].value), key
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", NULLS)
 def test_a_draw_from_a_null_leaves_its_band_one_time_in_twenty(name):
     log = random_log(0, 200, 60)

@@ -164,6 +164,7 @@ TABLE = [
 ]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("phi0", "m", "theta", "r", "clustering", "exponent"), TABLE)
 def test_known_means(phi0, m, theta, r, clustering, exponent):
     """One run lies within three standard deviations between runs."""

@@ -177,6 +177,7 @@ def test_every_buffer_is_a_fair_draw_from_its_urn(strategy, rho, nu, runs, event
 REFERENCE = shared_json("reference/urn-runs.json", default=[None])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "row", REFERENCE, ids=lambda row: row and f"{row['strategy']}-{row['rho']}"
 )

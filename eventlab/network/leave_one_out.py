@@ -51,8 +51,9 @@ def _lose_partner(
 ) -> None:
     for edge in range(len(source)):
         ahead = np.uint64(min(edge + 16, len(source) - 1))
-        prefetch(rows, 4 * np.int64(source[ahead]))
-        prefetch(rows, 4 * np.int64(target[ahead]))
+        for end in (source[ahead], target[ahead]):
+            prefetch(rows, 4 * np.int64(end))
+            prefetch(leaves, end)
         one, other = np.uint32(source[edge]), np.uint32(target[edge])
         for gone, partner in ((one, other), (other, one)):
             left, closed = rows[partner, 0], rows[partner, 1]
@@ -60,8 +61,7 @@ def _lose_partner(
             lost = closed * after - (closed - common[edge]) * before
             rows[gone, 2] += 2 * lost / (before * after)
             rows[gone, 3] += left
-            if not left:
-                leaves[gone] += 1
+            leaves[gone] += left == 0
 
 
 def degree_sums(graph: Graph) -> tuple[Sum, Sum, Sum, Sum]:

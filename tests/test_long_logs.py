@@ -22,7 +22,8 @@ def constant(value, length=FAR + 10):
 def test_edges_count_and_date_events_past_two_to_the_32():
     table, first, weight = np.zeros((4, 3), np.int32), np.zeros(1, int), np.array([FAR])
     source, target, of_event = np.array([[0], [1], [0]], np.int32)
-    count = edges._number(source, target, FAR, table, 0, of_event, first, weight)
+    count = edges._number(source, target, FAR, table, 0, of_event, first)
+    edges._weigh(of_event, weight)
     assert (count, first[0], weight[0]) == (1, FAR, FAR + 1)
 
 
@@ -30,7 +31,7 @@ def test_edges_that_outgrow_the_foreseen_room_are_numbered_all_the_same(monkeypa
     log = random_log(0, 500, 100)
     expected = edges.number_edges(log.source, log.target)
     monkeypatch.setattr(edges, "_likely_most_edges", lambda *ends: 3)
-    np.testing.assert_equal(edges.number_edges(log.source, log.target), expected)
+    np.testing.assert_equal(vars(edges.number_edges(log.source, log.target)), vars(expected))
     monkeypatch.setattr(edges, "MOST_EDGES", len(expected.first) - 1)
     with pytest.raises(eventlab.EventlabError, match="at most"):
         edges.number_edges(log.source, log.target)

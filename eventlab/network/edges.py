@@ -1,6 +1,7 @@
 """Giving each event its edge."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from eventlab.errors import EventlabError
 from eventlab.runtime.kernels import kernel, prefetch
 from eventlab.runtime.memory import event_array
 from eventlab.runtime.progress import spans
+from eventlab.runtime.threads import shared_property
 
 MOST_EDGES = np.iinfo(np.int32).max - 1
 #: With so few events, room for an edge each costs less than foreseeing their count.
@@ -17,7 +19,8 @@ _LOOK_AHEAD = 32
 _BINS = 1 << 12
 
 
-class Edges(NamedTuple):
+@dataclass(eq=False)
+class Edges:
     """Edges, numbered in the order of their first events. Events are counted from 0."""
 
     #: Each event's edge.
@@ -26,8 +29,14 @@ class Edges(NamedTuple):
     first: np.ndarray
     source: np.ndarray
     target: np.ndarray
-    #: Each edge's number of events, in either direction.
-    weight: np.ndarray
+
+    @shared_property
+    def weight(self) -> np.ndarray:
+        """Each edge's number of events, in either direction."""
+        weight = np.zeros(len(self.first), np.int64)
+        for start, stop in spans(len(self.of_event), "Weighing edges"):
+            _weigh(self.of_event[start:stop], weight)
+        return weight
 
 
 def number_edges(source: np.ndarray, target: np.ndarray) -> Edges:
@@ -40,12 +49,11 @@ def number_edges(source: np.ndarray, target: np.ndarray) -> Edges:
     of_event = event_array(len(source), np.int32)
     # Growing the table on the way would take as long as filling it.
     room = _likely_most_edges(source, target)
-    while not (found := _number_within(source, target, of_event, min(room, MOST_EDGES))):
+    while (first := _number_within(source, target, of_event, min(room, MOST_EDGES))) is None:
         if room >= MOST_EDGES:
             raise EventlabError(f"A log may have at most {MOST_EDGES:,} edges. Use --head.")
         room *= 2
-    first, weight = found
-    return Edges(of_event, first, source[first], target[first], weight)
+    return Edges(of_event, first, source[first], target[first])
 
 
 def _likely_most_edges(source: np.ndarray, target: np.ndarray) -> int:
@@ -61,18 +69,17 @@ def _likely_most_edges(source: np.ndarray, target: np.ndarray) -> int:
 
 def _number_within(
     source: np.ndarray, target: np.ndarray, of_event: np.ndarray, room: int
-) -> tuple[np.ndarray, np.ndarray] | None:
-    """Fill in `of_event`. Give each edge's first event and weight, unless they outgrow `room`."""
+) -> np.ndarray | None:
+    """Fill in `of_event`. Give each edge's first event, unless the edges outgrow `room`."""
     # By open addressing, a row is (low end, high end, edge). A high end of 0 marks a free row.
     table = np.zeros((min(room * 7 // 4 + 2, 2**32), 3), np.int32)
-    first, weight = np.empty(room, np.int64), np.zeros(room, np.int64)
-    count = 0
+    first, count = np.empty(room, np.int64), 0
     for start, stop in spans(len(source), "Finding edges"):
         ends = source[start:stop], target[start:stop]
-        count = _number(*ends, start, table, count, of_event[start:stop], first, weight)
+        count = _number(*ends, start, table, count, of_event[start:stop], first)
         if count > room:
             return None
-    return first[:count], weight[:count]
+    return first[:count]
 
 
 @kernel
@@ -100,7 +107,6 @@ def _number(
     count: int,
     of_event: np.ndarray,
     first: np.ndarray,
-    weight: np.ndarray,
 ) -> int:
     # Each event's home row is found first, so that it can be fetched well before it is needed.
     rows, last = np.uint64(len(table)), len(source) - 1
@@ -122,7 +128,11 @@ def _number(
             first[count] = start + event
             count += 1
         of_event[event] = table[row, 2]
-    for event in range(len(source)):
-        prefetch(weight, of_event[np.uint64(min(event + 2 * _LOOK_AHEAD, last))])
-        weight[np.uint32(of_event[event])] += 1
     return count
+
+
+@kernel
+def _weigh(of_event: np.ndarray, weight: np.ndarray) -> None:
+    for event in range(len(of_event)):
+        prefetch(weight, of_event[np.uint64(min(event + 2 * _LOOK_AHEAD, len(of_event) - 1))])
+        weight[np.uint32(of_event[event])] += 1

@@ -32,6 +32,17 @@ class _Derived:
         return value
 
 
+class _FinalGraph(Graph):
+    """Its weights cost a pass over the log, so they wait until something asks for them."""
+
+    def __init__(self, nodes: int, edges: Edges) -> None:
+        self.nodes, self.source, self.target, self._edges = nodes, edges.source, edges.target, edges
+
+    @property
+    def weight(self) -> np.ndarray:  # type: ignore[override]
+        return self._edges.weight
+
+
 @dataclass(eq=False)
 class Network:
     """What an observable is given. Treat its arrays as read-only: others share them.
@@ -100,7 +111,7 @@ class Network:
     @shared_property
     def graph(self) -> Graph:
         """The final graph, with its edges in the order of their first events."""
-        return Graph(self.nodes, self.edges.source, self.edges.target, self.edges.weight)
+        return _FinalGraph(self.nodes, self.edges)
 
     @shared_property
     def entrance(self) -> np.ndarray:

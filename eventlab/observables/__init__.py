@@ -25,9 +25,11 @@ __all__ = [
 #: Observables as users give them: names, comma-separated or not, or the objects themselves.
 Choice = str | Observable | Iterable[str | Observable]
 
+_MODULES = [each.name for each in pkgutil.iter_modules(__path__)]
+
 
 def built_in_names() -> list[str]:
-    return [each.name for each in pkgutil.iter_modules(__path__) if not each.name.startswith("_")]
+    return [name for name in _MODULES if not name.startswith("_")]
 
 
 def find(name: str) -> Observable:

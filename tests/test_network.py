@@ -1,13 +1,16 @@
 """The shared structure against a replay of the log with sets."""
 
+import pickle
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
 import pytest
-from helpers import log_of, logs
+from helpers import log_of, logs, random_log
 from hypothesis import given
 
+import eventlab
 from eventlab import Network
 from eventlab.network.dense import count_dense_triangles, take_dense_census
 from eventlab.network.triangles import take_census
@@ -99,3 +102,13 @@ def test_a_log_that_fills_many_spans_and_blocks():
     assert np.array_equal(*censuses)
     expected = log.to_igraph().transitivity_local_undirected(mode="zero")
     assert np.allclose(network.graph.clustering, expected)
+
+
+def test_weights_are_counted_only_when_read_and_survive_a_copy():
+    log = random_log(0, 500, 30)
+    network = eventlab.measure(log, "signature").network
+    assert "weight" not in vars(network.edges)
+    sent = pickle.loads(pickle.dumps(network.graph))
+    expected = np.bincount(network.edges.of_event).tolist()
+    for graph in (sent, replace(network.graph, nodes=99), network.graph):
+        assert graph.weight.tolist() == expected

@@ -1,5 +1,6 @@
 """A static, undirected, weighted graph, held as arrays."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,20 @@ from eventlab.runtime.threads import shared_property
 _SHAPE = ("degree", "adjacency", "upwards", "census")
 
 
+class _Weights:
+    """A field that is set to an array, or to a function that gives it when it is first read."""
+
+    def __get__(self, graph: Graph | None, _: type | None = None) -> np.ndarray:
+        if graph is None:
+            raise AttributeError  # Tells `dataclass` that the field has no default.
+        if callable(weight := vars(graph)["weight"]):
+            weight = vars(graph)["weight"] = weight()
+        return weight
+
+    def __set__(self, graph: Graph, weight: np.ndarray | Callable[[], np.ndarray]) -> None:
+        vars(graph)["weight"] = weight
+
+
 @dataclass(eq=False)
 class Graph:
     """Edge e joins `source[e]` and `target[e]` (int32) with `weight[e]` (int64). None repeats."""
@@ -21,7 +36,7 @@ class Graph:
     nodes: int
     source: np.ndarray
     target: np.ndarray
-    weight: np.ndarray
+    weight: _Weights = _Weights()
 
     @property
     def edges(self) -> int:

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -30,17 +31,6 @@ class _Derived:
         value = self.compute()
         del self.compute  # It holds the network, which would then wait for the cycle collector.
         return value
-
-
-class _FinalGraph(Graph):
-    """Its weights cost a pass over the log, so they wait until something asks for them."""
-
-    def __init__(self, nodes: int, edges: Edges) -> None:
-        self.nodes, self.source, self.target, self._edges = nodes, edges.source, edges.target, edges
-
-    @property
-    def weight(self) -> np.ndarray:  # type: ignore[override]
-        return self._edges.weight
 
 
 @dataclass(eq=False)
@@ -111,7 +101,9 @@ class Network:
     @shared_property
     def graph(self) -> Graph:
         """The final graph, with its edges in the order of their first events."""
-        return _FinalGraph(self.nodes, self.edges)
+        edges = self.edges
+        # The weights cost a pass over the log, and the signature has no use for them.
+        return Graph(self.nodes, edges.source, edges.target, partial(getattr, edges, "weight"))
 
     @shared_property
     def entrance(self) -> np.ndarray:

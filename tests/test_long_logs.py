@@ -31,7 +31,9 @@ def test_edges_that_outgrow_the_foreseen_room_are_numbered_all_the_same(monkeypa
     log = random_log(0, 500, 100)
     expected = edges.number_edges(log.source, log.target)
     monkeypatch.setattr(edges, "_likely_most_edges", lambda *ends: 3)
-    np.testing.assert_equal(vars(edges.number_edges(log.source, log.target)), vars(expected))
+    found = edges.number_edges(log.source, log.target)
+    for part in ("of_event", "first", "source", "target", "weight"):
+        np.testing.assert_equal(getattr(found, part), getattr(expected, part))
     monkeypatch.setattr(edges, "MOST_EDGES", len(expected.first) - 1)
     with pytest.raises(eventlab.EventlabError, match="at most"):
         edges.number_edges(log.source, log.target)

@@ -7,7 +7,7 @@ import click
 
 from eventlab import plugins
 from eventlab.cli.console import say, showing_progress
-from eventlab.cli.options import Decorator, log_output_option, seed_option, threads_option
+from eventlab.cli.options import Decorator, bundling, log_output_option, seed_option, threads_option
 from eventlab.errors import EventlabError
 from eventlab.generating import DEFAULT_EVENTS, Model, find
 from eventlab.generating.api import option_for
@@ -48,10 +48,24 @@ def command() -> None:
 
 
 def _command_for(model: Model) -> click.Command:
-    def run(output: str, events: str | None, seed: int, threads: int | None, **typed: Any) -> None:
+    stopping = f"How many events to make. Default: {DEFAULT_EVENTS:,}."
+    if model.size:
+        stopping = (
+            f"Grow until there are this many events. With {option_for(model.size)} as well, "
+            "stop at whichever comes first."
+        )
+
+    @click.command(model.name, help=getdoc(model.function), short_help=model.summary)
+    @bundling("given", {name: _option(each) for name, each in model.parameters.items()}, dict)
+    @click.option("--events", metavar="N", help=stopping)
+    @log_output_option(required=True)
+    @seed_option
+    @threads_option
+    def run(
+        given: dict[str, Any], events: str | None, output: str, seed: int, threads: int | None
+    ) -> None:
         from eventlab.generating.stream import generate_into
 
-        given = {name: value for name, value in typed.items() if value is not None}
         with using_threads(threads), showing_progress():
             written = generate_into(output, model, events, seed, given)
         say(*written.remarks)
@@ -59,22 +73,7 @@ def _command_for(model: Model) -> click.Command:
             among = counted(written.nodes, "node")
             say(f"Wrote {counted(written.events, 'event')} among {among} to {output}.")
 
-    stopping = f"How many events to make. Default: {DEFAULT_EVENTS:,}."
-    if model.size:
-        stopping = (
-            f"Grow until there are this many events. With {option_for(model.size)} as well, "
-            "stop at whichever comes first."
-        )
-    options = [
-        *map(_option, model.parameters.values()),
-        click.option("--events", metavar="N", help=stopping),
-        log_output_option(required=True),
-        seed_option,
-        threads_option,
-    ]
-    for option in reversed(options):
-        option(run)
-    return click.command(model.name, help=getdoc(model.function), short_help=model.summary)(run)
+    return run
 
 
 def _option(declared: Declaration) -> Decorator:

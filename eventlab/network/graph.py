@@ -98,7 +98,7 @@ class Graph:
 
     def unweighted(self) -> Graph:
         """The same edges, each with weight 1. It shares what does not depend on weights."""
-        plain = Graph(self.nodes, self.source, self.target, np.ones_like(self.weight))
+        plain = Graph(self.nodes, self.source, self.target, np.ones(self.edges, np.int64))
         known = {name: each for name, each in vars(self).copy().items() if name in _SHAPE}
         vars(plain).update(known, strength=self.degree)
         return plain

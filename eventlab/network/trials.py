@@ -11,9 +11,8 @@ def count_by_degree(network: Network, origin: np.ndarray, cells: int) -> np.ndar
     """Events on old edges (column 0) and on new ones (1). Node i at degree k counts in the row
     `origin[i] + k`, so nodes with one origin are pooled."""
     log, cell_of, counts = network.log, origin.copy(), np.zeros((cells, 2), np.int64)
-    state = (0, 0)
+    events, state = (log.source, log.target, network.edges.of_event), (0, 0)
     for start, stop in spans(network.events, "Counting new partners"):
-        events = log.source, log.target, network.edges.of_event
         before = network.before(slice(start, stop))
         state = _count(*events, start, before, log.directed, *state, cell_of, counts)
     return counts

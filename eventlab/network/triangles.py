@@ -82,7 +82,7 @@ def take_census(upwards: Adjacency) -> Census:
 
     def merged(field: int) -> np.ndarray:
         merge, by_edge = (np.add, np.minimum)[field], np.empty_like(edge)
-        for start, stop in spans(len(edge), "Counting triangles", 1 << 16):
+        for start, stop in spans(len(edge), "Counting triangles"):
             by_edge[edge[start:stop]] = reduce(merge, (each[field][start:stop] for each in tallies))
         return by_edge
 

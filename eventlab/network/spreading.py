@@ -7,12 +7,11 @@ from typing import Any, NamedTuple, cast
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from eventlab.network.temporal import Network
 from eventlab.network.ticks import ticks_of
-from eventlab.runtime.kernels import count_bits, kernel, prefetch
+from eventlab.runtime.kernels import call_llvm, count_bits, kernel, prefetch
 from eventlab.runtime.memory import aligned_rows, event_array
 from eventlab.runtime.progress import SPAN, task
 from eventlab.runtime.threads import checkpoint, parallel_map
@@ -109,18 +108,11 @@ def _merge_rows(typing_context: Any, into: Any, row: Any, out_of: Any, other: An
             rows = builder.bitcast(array.data, words.as_pointer())
             return builder.gep(rows, [arguments[place + 1]], source_etype=words)
 
-        def call(name: str, returns: Any, value: Any) -> Any:
-            shape = ir.FunctionType(returns, [words])
-            name = f"llvm.{name}.v{_WORDS}i64"
-            return builder.call(
-                cgutils.get_or_insert_function(builder.module, shape, name), [value]
-            )
-
         ours, theirs = (builder.load(address(place), align=8, typ=words) for place in (0, 2))
         merged = builder.or_(ours, theirs)
         builder.store(merged, address(0), align=8)
-        gained = call("ctpop", words, builder.xor(merged, ours))
-        return call("vector.reduce.add", words.element, gained)
+        gained = call_llvm(builder, f"ctpop.v{_WORDS}i64", words, builder.xor(merged, ours))
+        return call_llvm(builder, f"vector.reduce.add.v{_WORDS}i64", words.element, gained)
 
     return numba.int64(into, numba.int64, out_of, numba.int64), generate
 

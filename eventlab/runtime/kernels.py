@@ -13,8 +13,9 @@ from typing import Any, cast
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils
 from numba.extending import intrinsic
+
+_INT32 = ir.IntType(32)
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
@@ -45,14 +46,22 @@ def do_nothing() -> None:
     """The cheapest way to make numba ready."""
 
 
+def call_llvm(builder: Any, name: str, returns: Any, *values: Any) -> Any:
+    """In an intrinsic, call one of LLVM's own functions."""
+    try:
+        function = builder.module.get_global(f"llvm.{name}")
+    except KeyError:
+        shape = ir.FunctionType(returns, [each.type for each in values])
+        function = ir.Function(builder.module, shape, f"llvm.{name}")
+    return builder.call(function, values)
+
+
 def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        word = cgutils.int32_t
-        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        builder.call(hint, [address, word(0), word(3), word(1)])  # read, keep, data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        how = _INT32(0), _INT32(3), _INT32(1)  # read, keep, data
+        call_llvm(builder, "prefetch.p0", ir.VoidType(), address, *how)
         return context.get_dummy_value()
 
     return numba.void(array, index), generate
@@ -73,7 +82,7 @@ count_bits = cast(Callable[[Any], int], intrinsic(_count_bits))
 
 def _lowest_bit(typing_context: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, words: Any) -> Any:
-        return builder.cttz(words[0], cgutils.false_bit)
+        return builder.cttz(words[0], ir.IntType(1)(0))
 
     return word(word), generate
 
@@ -89,7 +98,7 @@ def _matches_of_eight(typing_context: Any, array: Any, index: Any, value: Any) -
         address = builder.bitcast(builder.gep(data, [arguments[1]]), eight.as_pointer())
         wanted = ir.Constant(eight, None)
         for lane in range(8):
-            wanted = builder.insert_element(wanted, arguments[2], cgutils.int32_t(lane))
+            wanted = builder.insert_element(wanted, arguments[2], _INT32(lane))
         equal = builder.icmp_unsigned("==", builder.load(address, align=1), wanted)
         return builder.zext(builder.bitcast(equal, ir.IntType(8)), ir.IntType(64))
 

@@ -42,7 +42,8 @@ def test_edges_that_outgrow_the_foreseen_room_are_numbered_all_the_same(monkeypa
 @pytest.mark.parametrize("count", [50_000, 300_000])
 def test_the_room_for_edges_is_a_little_over_their_number(count):
     source = np.arange(10**6, dtype=np.int32) % count
-    assert count < edges._likely_most_edges(source, source + 1) < 1.25 * count
+    least = edges._hash_pairs(source, source + 1, np.empty_like(source))
+    assert count < edges._likely_most_edges(least, len(source)) < 1.25 * count
 
 
 def test_closure_counts_past_two_to_the_32():
@@ -85,5 +86,5 @@ def test_the_size_of_a_span_changes_nothing(monkeypatch, groups):
 
     expected = measured()
     monkeypatch.setattr(progress.spans, "__defaults__", (7,))
-    monkeypatch.setattr(edges, "_FEW_EVENTS", 7)
+    monkeypatch.setattr(edges, "_HASHED_AT_ONCE", 7)
     assert measured() == expected

@@ -76,8 +76,11 @@ def node_jackknife(statistic: Callable[..., Any], *sums: Sum, graph: Graph | Non
     >>> node_jackknife(np.divide, (x.sum(), x), (2, ones))
     1.0
     """
+    shift = np.empty(len(sums[0][1]))
     with np.errstate(divide="ignore", invalid="ignore"):
-        shift = np.asarray(statistic(*(total - loss for total, loss in sums)), float)
+        # In short spans, since fresh memory for whole arrays costs more than the arithmetic.
+        for start, stop in spans(len(shift), "Finding errors", 1 << 16):
+            shift[start:stop] = statistic(*(total - loss[start:stop] for total, loss in sums))
     defined = np.isfinite(shift)
     if (count := np.count_nonzero(defined)) < 2:
         return 0.0

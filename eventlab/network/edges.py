@@ -1,19 +1,17 @@
 """Giving each event its edge."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from eventlab.errors import EventlabError
 from eventlab.runtime.kernels import kernel, prefetch
 from eventlab.runtime.memory import event_array
-from eventlab.runtime.progress import spans
-from eventlab.runtime.threads import shared_property
+from eventlab.runtime.progress import spans, task
+from eventlab.runtime.threads import parallel_map, shared_property
 
 MOST_EDGES = np.iinfo(np.int32).max - 1
-#: With so few events, room for an edge each costs less than foreseeing their count.
-_FEW_EVENTS = 1 << 16
+_HASHED_AT_ONCE = 1 << 21
 _LOOK_AHEAD = 32
 #: The count of edges is foreseen to within about 1/√_BINS.
 _BINS = 1 << 12
@@ -48,29 +46,39 @@ def number_edges(source: np.ndarray, target: np.ndarray) -> Edges:
     """
     of_event = event_array(len(source), np.int32)
     # Growing the table on the way would take as long as filling it.
-    room = _likely_most_edges(source, target)
+    room = _likely_most_edges(_hash_pairs(source, target, of_event), len(source))
     while (first := _number_within(source, target, of_event, min(room, MOST_EDGES))) is None:
         if room >= MOST_EDGES:
             raise EventlabError(f"A log may have at most {MOST_EDGES:,} edges. Use --head.")
         room *= 2
+        _hash_pairs(source, target, of_event)
     return Edges(of_event, first, source[first], target[first])
 
 
-def _likely_most_edges(source: np.ndarray, target: np.ndarray) -> int:
-    """A little over the number of edges, from the least hash in each bin: with n distinct pairs
-    in a bin, that lies about 1/n of the way up."""
-    if len(source) <= _FEW_EVENTS:
-        return len(source)
-    least = np.full(_BINS, 2**32, np.uint64)
-    for start, stop in spans(len(source), "Counting edges"):
-        _note_least(source[start:stop], target[start:stop], least)
-    return min(len(source), int(1.1 * _BINS * 2**32 / max(1, least.mean())))
+def _hash_pairs(source: np.ndarray, target: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+    """Fill in 32 bits of each event's hash, and give the least hash in each of the bins."""
+
+    def least_in(start: int) -> np.ndarray:
+        least, part = np.full(_BINS, 2**32, np.uint64), slice(start, start + _HASHED_AT_ONCE)
+        _hash(source[part], target[part], hashes[part], least)
+        progress.advance(len(hashes[part]))
+        return least
+
+    with task("Counting edges", len(source)) as progress:
+        starts = range(0, len(source) or 1, _HASHED_AT_ONCE)
+        return np.min(parallel_map(least_in, starts), axis=0)
+
+
+def _likely_most_edges(least: np.ndarray, events: int) -> int:
+    """A little over the number of edges: with n distinct pairs in a bin, the least hash lies about
+    1/n of the way up."""
+    return min(events, int(1.1 * _BINS * 2**32 / max(1, least.mean())))
 
 
 def _number_within(
     source: np.ndarray, target: np.ndarray, of_event: np.ndarray, room: int
 ) -> np.ndarray | None:
-    """Fill in `of_event`. Give each edge's first event, unless the edges outgrow `room`."""
+    """Turn the hashes in `of_event` into edges. Give each one's first event, if all find `room`."""
     # By open addressing, a row is (low end, high end, edge). A high end of 0 marks a free row.
     table = np.zeros((min(room * 7 // 4 + 2, 2**32), 3), np.int32)
     first, count = np.empty(room, np.int64), 0
@@ -83,17 +91,13 @@ def _number_within(
 
 
 @kernel
-def _hash(one: int, other: int) -> Any:
-    pair = np.uint64(min(one, other) << 32 | max(one, other))
-    mixed = pair * np.uint64(0x9E3779B97F4A7C15)
-    return (mixed ^ mixed >> np.uint64(32)) * np.uint64(0xD6E8FEB86659FD93)
-
-
-@kernel
-def _note_least(source: np.ndarray, target: np.ndarray, least: np.ndarray) -> None:
+def _hash(source: np.ndarray, target: np.ndarray, hashes: np.ndarray, least: np.ndarray) -> None:
     for event in range(len(source)):
-        mixed = _hash(source[event], target[event])
+        one, other = source[event], target[event]
+        mixed = np.uint64(min(one, other) << 32 | max(one, other)) * np.uint64(0x9E3779B97F4A7C15)
+        mixed = (mixed ^ mixed >> np.uint64(32)) * np.uint64(0xD6E8FEB86659FD93)
         place, value = (mixed >> np.uint64(20)) % np.uint64(_BINS), mixed >> np.uint64(32)
+        hashes[event] = value
         if value < least[place]:
             least[place] = value
 
@@ -111,8 +115,7 @@ def _number(
     # Each event's home row is found first, so that it can be fetched well before it is needed.
     rows, last = np.uint64(len(table)), len(source) - 1
     for event in range(len(source)):
-        mixed = _hash(source[event], target[event]) >> np.uint64(32)
-        of_event[event] = mixed * rows >> np.uint64(32)
+        of_event[event] = np.uint64(np.uint32(of_event[event])) * rows >> np.uint64(32)
     for event in range(len(source)):
         ahead = 3 * np.int64(np.uint32(of_event[np.uint64(min(event + _LOOK_AHEAD, last))]))
         prefetch(table, ahead)

@@ -74,7 +74,12 @@ class Graph:
     @shared_property
     def clustering(self) -> np.ndarray:
         """The share of each node's pairs of neighbours that are linked; 0 below degree 2."""
-        return 2 * self.triangles / np.maximum(self.degree * (self.degree - 1), 1)
+        degree, triangles, clustering = self.degree, self.triangles, np.empty(self.nodes)
+        for start, stop in spans(self.nodes, "Finding clustering", 1 << 16):
+            part = slice(start, stop)
+            pairs = degree[part] * (degree[part] - 1)
+            clustering[part] = 2 * triangles[part] / np.maximum(pairs, 1)
+        return clustering
 
     @shared_property
     def overlap(self) -> np.ndarray:

@@ -7,61 +7,76 @@ import numpy as np
 
 from eventlab.network.graph import Graph
 from eventlab.runtime.kernels import kernel, prefetch
-from eventlab.runtime.memory import aligned_rows
 from eventlab.runtime.progress import spans
+from eventlab.runtime.threads import parallel_map
 
 type Sum = tuple[float, np.ndarray]
 
 
 def clustering_sums(graph: Graph) -> tuple[Sum, Sum, Sum, Sum]:
     """Σ c over nodes; the nodes that have an edge; closed two-step paths; and all such paths."""
-    degree, triangles, local = graph.degree, graph.triangles, graph.clustering
-    # A node's row has its degree less one and its triangles, and then the clustering and the paths
-    # that go with it. One cache miss serves them all.
-    rows, leaves = aligned_rows(graph.nodes, 4, np.float64), np.ones(graph.nodes, np.int32)
-    paths = degree * (degree - 1) >> 1
-    _fill_rows(degree, triangles, local, paths, rows)
+    # Paths need no triangles, so they are summed while the census gets ready on one core.
+    (local, closed), (nodes, paths) = parallel_map(
+        lambda sums: sums(graph), [_triangle_sums, _path_sums]
+    )
+    return local, nodes, closed, paths
+
+
+def _triangle_sums(graph: Graph) -> tuple[Sum, Sum]:
+    triangles, lost = graph.triangles, graph.clustering.copy()
     for start, stop in spans(graph.edges, "Leaving out nodes"):
         ends = graph.source[start:stop], graph.target[start:stop]
-        _lose_partner(*ends, graph.census.triangles[start:stop], rows, leaves)
-    return (
-        (local.sum(), rows[:, 2]),
-        (graph.nodes, leaves),
-        (triangles.sum(), 3 * triangles),
-        (paths.sum(dtype=float), rows[:, 3]),
-    )
+        _lose_triangles(*ends, graph.census.triangles[start:stop], graph.degree, triangles, lost)
+    return (graph.clustering.sum(), lost), (triangles.sum(), 3 * triangles)
 
 
 @kernel
-def _fill_rows(
+def _lose_triangles(
+    source: np.ndarray,
+    target: np.ndarray,
+    common: np.ndarray,
     degree: np.ndarray,
     triangles: np.ndarray,
-    local: np.ndarray,
-    paths: np.ndarray,
-    rows: np.ndarray,
+    lost: np.ndarray,
 ) -> None:
-    for node in range(len(degree)):
-        rows[node, 0], rows[node, 1] = degree[node] - 1, triangles[node]
-        rows[node, 2], rows[node, 3] = local[node], paths[node]
-
-
-@kernel
-def _lose_partner(
-    source: np.ndarray, target: np.ndarray, common: np.ndarray, rows: np.ndarray, leaves: np.ndarray
-) -> None:
+    # A partner is left with one edge fewer, and without the triangles on that edge.
     for edge in range(len(source)):
         ahead = np.uint64(min(edge + 16, len(source) - 1))
         for end in (source[ahead], target[ahead]):
-            prefetch(rows, 4 * np.int64(end))
-            prefetch(leaves, end)
+            prefetch(degree, end)
+            prefetch(triangles, end)
+            prefetch(lost, end)
         one, other = np.uint32(source[edge]), np.uint32(target[edge])
         for gone, partner in ((one, other), (other, one)):
-            left, closed = rows[partner, 0], rows[partner, 1]
+            left, closed = degree[partner] - 1.0, float(triangles[partner])
             before, after = max(left * (left + 1), 1.0), max(left * (left - 1), 1.0)
-            lost = closed * after - (closed - common[edge]) * before
-            rows[gone, 2] += 2 * lost / (before * after)
-            rows[gone, 3] += left
-            leaves[gone] += left == 0
+            lost[gone] += 2 * (closed * after - (closed - common[edge]) * before) / (before * after)
+
+
+def _path_sums(graph: Graph) -> tuple[Sum, Sum]:
+    degree = graph.degree
+    nodes, paths = np.ones(graph.nodes, np.int32), degree * (degree - 1) >> 1
+    total = paths.sum(dtype=float)
+    for start, stop in spans(graph.edges, "Leaving out nodes"):
+        _lose_paths(graph.source[start:stop], graph.target[start:stop], degree, nodes, paths)
+    return (graph.nodes, nodes), (total, paths)
+
+
+@kernel
+def _lose_paths(
+    source: np.ndarray, target: np.ndarray, degree: np.ndarray, nodes: np.ndarray, paths: np.ndarray
+) -> None:
+    # With a node go the paths that end at it, and the partners that have no other.
+    for edge in range(len(source)):
+        ahead = np.uint64(min(edge + 16, len(source) - 1))
+        for end in (source[ahead], target[ahead]):
+            prefetch(degree, end)
+            prefetch(nodes, end)
+            prefetch(paths, end)
+        one, other = np.uint32(source[edge]), np.uint32(target[edge])
+        for gone, partner in ((one, other), (other, one)):
+            paths[gone] += degree[partner] - 1
+            nodes[gone] += degree[partner] == 1
 
 
 def degree_sums(graph: Graph) -> tuple[Sum, Sum, Sum, Sum]:

@@ -23,9 +23,9 @@ from hypothesis import strategies as st
 
 import eventlab
 from eventlab import EventlabError, read
-from eventlab.reading.background import side_by_side
 from eventlab.reading.formats import delimited
 from eventlab.reading.formats import text as files
+from eventlab.runtime.background import side_by_side
 
 ROWS = [(7, 1, 1612252800), (9, 12, 1613638800), (9, 4, 1614546000), (1, 9, 1614549600)]
 EVENTS = [("7", "1"), ("9", "12"), ("9", "4"), ("1", "9")]

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 
 from eventlab.runtime.progress import Task, watching
 from eventlab.text import printable
@@ -17,6 +18,13 @@ _LINES_EVERY = 10.0
 def say(*messages: str) -> None:
     for message in messages:
         print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
+
+
+def load_printing() -> None:
+    """Import what a result is printed with. Not our own packages: those that import their parts
+    can deadlock with another thread that starts at a part."""
+    import_module("rich.console")
+    import_module("rich.table")
 
 
 @contextmanager

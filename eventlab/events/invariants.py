@@ -73,13 +73,13 @@ def _check_ends(log: Stretch, start: int, stop: int, seen: int) -> int:
 
 @kernel
 def _count_valid(source: np.ndarray, target: np.ndarray, seen: int) -> tuple[int, int]:
-    # Each end is a node that was seen, or the very next one.
+    # Each end is a node that was seen, or the very next one. Unsigned, a negative is too large.
     for event in range(len(source)):
-        one, other = source[event], target[event]
-        with_source = seen + (one == seen)
-        if one < 0 or one > seen or other < 0 or other > with_source or one == other:
+        one, other = np.int64(np.uint32(source[event])), np.int64(np.uint32(target[event]))
+        with_source = max(seen, one + 1)
+        if (one > seen) | (other > with_source) | (one == other):
             return event, seen
-        seen = with_source + (other == with_source)
+        seen = max(with_source, other + 1)
     return len(source), seen
 
 

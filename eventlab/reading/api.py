@@ -1,6 +1,5 @@
 """The public calls. They import the pipeline late, so that importing them is cheap."""
 
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from eventlab.reading.account import describe
 from eventlab.reading.formats.text import ENCODING
 from eventlab.reading.options import Options, flag
-from eventlab.runtime.threads import thread_count
+from eventlab.runtime.background import meanwhile
 from eventlab.runtime.warm_up import warm_up
 
 if TYPE_CHECKING:
@@ -55,9 +54,8 @@ def _read(log: Any, options: Options) -> EventLog:
     with ExitStack() as cleanup:
         source = Input(log, options, cleanup)
         size = sum(file.stat().st_size for file in source.files[:99] if file.exists())
-        if size > 1e7 and thread_count() > 1:
-            # Loading the compiler takes as long as parsing 100 MB, and can be done meanwhile.
-            cleanup.enter_context(ThreadPoolExecutor(1)).submit(warm_up)
+        if size > 1e7:  # Loading the compiler takes as long as parsing 100 MB.
+            cleanup.enter_context(meanwhile(warm_up))
         scan = Scan(source.tables, source.name, options)
     warm_up()
     made = assemble(scan)

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from eventlab.cli.console import say, showing_progress
+from eventlab.cli.console import load_printing, say, showing_progress
 from eventlab.cli.options import (
     assignments,
     only_option,
@@ -20,6 +20,7 @@ from eventlab.cli.outputs import Outputs, output_options
 from eventlab.cli.reading import log_argument, read_log, reading_options
 from eventlab.defaults import NULL_REPLICAS
 from eventlab.parameters import parse_count
+from eventlab.runtime.background import meanwhile
 from eventlab.runtime.files import PathLike
 
 _TABLE = "Write what was measured of each {}, as .parquet, .xlsx or .csv."
@@ -103,7 +104,7 @@ def command(
 
     with using_threads(threads):
         events = read_log(log, check, by=by, seed=seed, **reading)
-        with showing_progress():
+        with showing_progress(), meanwhile(load_printing):
             result = eventlab.measure(events, seed=seed, **choice)
         say(*result.remarks[len(events.origin.remarks) :])
         outputs.deliver(result, threads)

@@ -11,11 +11,11 @@ import numpy as np
 import polars as pl
 
 from eventlab.errors import EventlabError
-from eventlab.reading.background import side_by_side
 from eventlab.reading.formats.dialect import NO_SEPARATOR, Dialect, long_cells
 from eventlab.reading.formats.text import LONGEST_ROW, count_bytes, text_blocks
 from eventlab.reading.plugin import TextFile
 from eventlab.reading.table import Batch, Table, as_text
+from eventlab.runtime.background import side_by_side
 
 #: Bytes of text that are looked at to find the layout.
 SAMPLE_BYTES = 1 << 18
@@ -296,8 +296,12 @@ def _integers_are_plain(block: bytes, sep: int) -> bool:
     # Whole-block steps, since each step waits for the GIL while numba loads on another thread.
     text = np.frombuffer(block, np.uint8)
     suspect = text <= _ZERO
-    suspect[1:] &= (text[:-1] == sep) | (text[:-1] == _NEWLINE)
+    if sep < _ZERO:  # One comparison then finds the end of each cell, among a few other bytes.
+        suspect[1:] &= text[:-1] <= max(sep, _NEWLINE)
+    else:
+        suspect[1:] &= (text[:-1] == sep) | (text[:-1] == _NEWLINE)
     starts = np.flatnonzero(suspect)
+    starts = starts[(text[starts - 1] == sep) | (text[starts - 1] == _NEWLINE)]
     first, second = text[starts], text.take(starts + 1, mode="clip")
     plain = (first == sep) | (first == _NEWLINE)
     plain |= (first == _ZERO) & ((second < _ZERO) | (second > _NINE))

@@ -12,7 +12,6 @@ from urllib.parse import unquote
 
 from eventlab.errors import EventlabError
 from eventlab.events import EventLog
-from eventlab.reading.background import interruptibly
 from eventlab.reading.formats import delimited, json_lines, native
 from eventlab.reading.formats.dialect import Dialect, sniff
 from eventlab.reading.formats.memory import memory_table
@@ -24,6 +23,7 @@ from eventlab.reading.options import Options
 from eventlab.reading.plugin import Reader, Rows, TextFile, choose_reader
 from eventlab.reading.table import Batch, Table
 from eventlab.results.result import SAVED
+from eventlab.runtime.background import interruptibly
 from eventlab.runtime.progress import Task, task
 from eventlab.text import counted
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 from functools import reduce
 from itertools import chain
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import polars as pl
@@ -17,9 +18,10 @@ from eventlab.errors import EventlabError
 from eventlab.reading.formats.memory import frame_table, text_cells
 from eventlab.reading.formats.paths import naming
 from eventlab.reading.formats.records import objects_in
-from eventlab.reading.formats.text import blocks_ahead, count_bytes, open_text
+from eventlab.reading.formats.text import count_bytes, open_text, text_blocks
 from eventlab.reading.table import Batch, Table
 from eventlab.reading.values.ids import integers_if_all
+from eventlab.runtime.background import side_by_side
 
 #: The keys that lead to a value, from the outside in.
 type Keys = tuple[str, ...]
@@ -34,31 +36,34 @@ EDGE_WITH_DICT = r"^\s*([^\s,;]+)[\s,;]+([^\s,;]+)[\s,;]+(\{(?:'.*)?\})\s*$"
 
 
 def _lines_table(path: Path, top: bytes, columns: list[str], parse: Callable[..., Batch]) -> Table:
-    """`parse(block, its first line, needed, integers)` may leave the integers as text."""
+    """`parse(first line, block, needed, integers)` may leave the integers as text."""
 
     def batches(needed: Collection[str], integers: Collection[str]) -> Iterator[Batch]:
-        for line, block in blocks_ahead(path):
-            batch = parse(block, line, needed, integers)
+        def parsed(numbered: tuple[int, bytes]) -> Batch:
+            batch = parse(*numbered, needed, integers)
             whole = (integers_if_all(batch.frame[name]) for name in integers)
-            yield Batch(batch.frame.with_columns(whole), batch.place)
+            return Batch(batch.frame.with_columns(whole), batch.place)
 
-    return Table(path.name, columns, lambda: parse(top, 1, columns, ()).frame, batches)
+        return (batch for _, batch in side_by_side(parsed, text_blocks(path)))
+
+    return Table(path.name, columns, lambda: parse(1, top, columns, ()).frame, batches)
 
 
 def json_table(path: Path, top: bytes) -> Table:
     first = [record for _, record in objects_in(top, path, 1)]
-    ways = _ways(first)
+    ways, in_python = _ways(first), Lock()  # Threads that need the GIL only slow each other.
 
-    def parse(block: bytes, line: int, needed: Collection[str], integers: Collection[str]) -> Batch:
+    def parse(line: int, block: bytes, needed: Collection[str], integers: Collection[str]) -> Batch:
         own = {name: ways[name] for name in needed}
         # For an integer, polars refuses any other value, even "7" or 7.0.
         bare = {name for name in integers if type(_cell(first[0], ways[name])) is int}
         for attempt in (bare, ()) if bare else (bare,):
             if (frame := _scalars(block, own, attempt)) is not None:
                 return Batch(frame, lambda row: f"{path.name}, line {line + row}")
-        found = list(objects_in(block, path, line, _VERBATIM))
-        places = [place for place, _ in found]
-        return Batch(_frame([record for _, record in found], own), places.__getitem__)
+        with in_python:
+            found = list(objects_in(block, path, line, _VERBATIM))
+            places = [place for place, _ in found]
+            return Batch(_frame([record for _, record in found], own), places.__getitem__)
 
     return _lines_table(path, top, list(ways), parse)
 
@@ -133,7 +138,7 @@ def edge_list_table(path: Path, top: bytes) -> Table:
     """Lines such as `7 1 {'time': 1612252800}`, as source, target and a column for each key."""
     keys = dict.fromkeys(re.findall(r"(?:\{|, )'([\w ]+)': ", top.decode()))
 
-    def parse(block: bytes, line: int, needed: Collection[str], _: Collection[str]) -> Batch:
+    def parse(line: int, block: bytes, needed: Collection[str], _: Collection[str]) -> Batch:
         lines = pl.Series(block.decode().split("\n")[:-1], dtype=pl.String)
         rows = (~lines.str.contains(r"^\s*([#%]\s.*)?$")).arg_true()
         source, target, data = lines.gather(rows).str.extract_groups(EDGE_WITH_DICT).struct.unnest()

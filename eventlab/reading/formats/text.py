@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import IO, Any
 
 from eventlab.errors import EventlabError
-from eventlab.reading.background import ahead
 from eventlab.reading.formats.paths import files_in, is_data, naming
 from eventlab.runtime.progress import Task, task
 
@@ -104,13 +103,6 @@ def text_blocks(
             encoded = block.encode()
             yield line, encoded
             line += count_bytes(encoded, ord("\n"))
-
-
-def blocks_ahead(path: Path) -> Iterator[tuple[int, bytes]]:
-    """`text_blocks`, with a long file unpacked and decoded while its earlier blocks are parsed."""
-    blocks = text_blocks(path)
-    with naming(path):
-        return ahead(blocks) if path.stat().st_size > 1 << 20 else blocks
 
 
 def count_bytes(block: bytes, byte: int) -> int:

@@ -1,53 +1,13 @@
 """The arrays that a log is built in: in memory, or mapped from scratch files if they are long."""
 
-import mmap
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import IO
 
 import numpy as np
 
-from eventlab.runtime import memory, progress
-
-
-class Growing:
-    """An array of unknown length. Its scratch file has no name, so no exit can leave it behind."""
-
-    def __init__(self, dtype: np.dtype) -> None:
-        self._held, self._length = np.empty(0, dtype), 0
-        self._file: IO[bytes] | None = None
-
-    def extend(self, values: np.ndarray) -> None:
-        held, start, stop = self._held, self._length, self._length + len(values)
-        most = memory.LARGEST_IN_MEMORY // held.itemsize
-        if self._file is None and stop <= most:
-            if stop > len(held):
-                # numpy asks for huge pages, which are far cheaper to fill than a bytearray's.
-                self._held = np.empty(min(4 * stop, stop + most // 4, most), held.dtype)
-                self._held[:start] = held[:start]
-            self._held[start:stop], self._length = values, stop
-            return
-        try:
-            self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
-            self._file.writelines(
-                [held[:start].data, np.ascontiguousarray(values, held.dtype).data]
-            )
-            self._file.flush()
-        except OSError as error:
-            raise memory.scratch_error(error) from error
-        self._held, self._length = np.empty(0, held.dtype), 0
-
-    def finish(self) -> np.ndarray:
-        if self._file is None:
-            self._held.resize(self._length, refcheck=False)
-            return self._held
-        try:
-            with self._file:
-                return np.frombuffer(mmap.mmap(self._file.fileno(), 0), self._held.dtype)
-        except OSError as error:
-            raise memory.scratch_error(error) from error
+from eventlab.runtime import progress
+from eventlab.runtime.memory import Growing
 
 
 class GrowingTimes(Growing):

@@ -12,17 +12,18 @@ import numpy as np
 import polars as pl
 
 from eventlab.errors import EventlabError
-from eventlab.reading.background import ahead
 from eventlab.reading.formats.native import has_our_header
 from eventlab.reading.layout.content import REMOVES
 from eventlab.reading.layout.roles import find_column, find_layout, joined
 from eventlab.reading.options import Options
 from eventlab.reading.pipeline.batches import joined_batches
-from eventlab.reading.pipeline.entries import Entries, Growing, GrowingTimes
+from eventlab.reading.pipeline.entries import Entries, GrowingTimes
 from eventlab.reading.table import Batch, Saved, Table, as_text
 from eventlab.reading.values.ids import Ids
 from eventlab.reading.values.times import Reread, Times
 from eventlab.reading.values.where import parse_conditions
+from eventlab.runtime.background import ahead
+from eventlab.runtime.memory import Growing
 from eventlab.runtime.threads import checkpoint
 
 

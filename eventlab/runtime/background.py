@@ -1,14 +1,24 @@
-"""Parsing on another thread: ahead of its use, or so that this one hears Ctrl-C."""
+"""Work on another thread: ahead of its use, or so that this one hears Ctrl-C."""
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import copy_context
 from functools import partial
 
 from eventlab.runtime.threads import result_of, thread_count, using_threads
 
 _MOST_WORKERS = 4
+
+
+@contextmanager
+def meanwhile(prepare: Callable[[], object]) -> Iterator[None]:
+    """Load, while the block runs, what is needed after it. A failure shows when that is used."""
+    with ThreadPoolExecutor(1) as pool:
+        if thread_count() > 1:
+            pool.submit(prepare)
+        yield
 
 
 def ahead[Item](items: Iterator[Item]) -> Generator[Item]:

@@ -53,10 +53,11 @@ def _read(log: Any, options: Options) -> EventLog:
 
     with ExitStack() as cleanup:
         source = Input(log, options, cleanup)
+        scan = Scan(source.tables, source.name, options)
         size = sum(file.stat().st_size for file in source.files[:99] if file.exists())
         if size > 1e7:  # Loading the compiler takes as long as parsing 100 MB.
             cleanup.enter_context(meanwhile(warm_up))
-        scan = Scan(source.tables, source.name, options)
+        scan.run()
     warm_up()
     made = assemble(scan)
     record = made.origin.record | ({"reader": source.reader.name} if source.reader else {})

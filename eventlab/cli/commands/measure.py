@@ -72,7 +72,6 @@ def command(
     reading: dict[str, Any],
 ) -> None:
     """Measure how a log's network grows, closes triangles and is organised."""
-    import eventlab
     from eventlab.observables import names_built_ins
     from eventlab.runtime.threads import using_threads
 
@@ -104,8 +103,10 @@ def command(
 
     with using_threads(threads):
         events = read_log(log, check, by=by, seed=seed, **reading)
+        from eventlab.measuring import measure
+
         with showing_progress(), meanwhile(load_printing):
-            result = eventlab.measure(events, seed=seed, **choice)
+            result = measure(events, seed=seed, **choice)
         say(*result.remarks[len(events.origin.remarks) :])
         outputs.deliver(result, threads)
         for name, path in tables.items():

@@ -83,7 +83,7 @@ class _Parser:
             if len(rest) > LONGEST_ROW:
                 break
             batch = Batch(frame, partial(self._place, block, line))
-            if b'"' in block and count_bytes(block, ord("\n")) > len(frame):
+            if frame is not guess and b'"' in block and count_bytes(block, _NEWLINE) > len(frame):
                 _refuse_swallowed_rows(batch, self.dialect.sep)
             batch = _without_blank_rows(batch)
             if len(batch.frame):

@@ -52,12 +52,17 @@ class Scan:
         if time := self.layout.time:
             exact = self.saved.exact or "unit" in self.saved.clock
             self.times = Times(joined(first.sample, time), options, first.zones.get(time[0]), exact)
-        remaining: Iterator[Table] = chain([first], found)
+        self._tables = tables
+        self._begun: Iterator[Table] = chain([first], found)
+
+    def run(self) -> None:
+        """Fill `entries`, from the start again if a late row changes what the times mean."""
+        remaining, self._begun = self._begun, iter(())  # Kept, it would hold this scan in a cycle.
         while True:
             with suppress(Reread):
                 self.entries = self._gather(remaining)
-                break
-            remaining = self._from_first_rows(tables())
+                return
+            remaining = self._from_first_rows(self._tables())
 
     def _from_first_rows(self, tables: Iterator[Table]) -> Iterator[Table]:
         self._left_out, begun = Counter[str](), False

@@ -3,6 +3,9 @@
 Each function gives pairs of a total and its losses, as `node_jackknife` takes them.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from eventlab.network.graph import Graph
@@ -15,19 +18,18 @@ type Sum = tuple[float, np.ndarray]
 
 def clustering_sums(graph: Graph) -> tuple[Sum, Sum, Sum, Sum]:
     """Σ c over nodes; the nodes that have an edge; closed two-step paths; and all such paths."""
-    # Paths need no triangles, so they are summed while the census gets ready on one core.
-    (local, closed), (nodes, paths) = parallel_map(
-        lambda sums: sums(graph), [_triangle_sums, _path_sums]
-    )
-    return local, nodes, closed, paths
+    triangles = graph.triangles
+    jobs: list[Callable[[Graph], Any]] = [_local_sum, _path_sums]
+    local, (nodes, paths) = parallel_map(lambda sums: sums(graph), jobs)
+    return local, nodes, (triangles.sum(), 3 * triangles), paths
 
 
-def _triangle_sums(graph: Graph) -> tuple[Sum, Sum]:
+def _local_sum(graph: Graph) -> Sum:
     triangles, lost = graph.triangles, graph.clustering.copy()
     for start, stop in spans(graph.edges, "Leaving out nodes"):
         ends = graph.source[start:stop], graph.target[start:stop]
         _lose_triangles(*ends, graph.census.triangles[start:stop], graph.degree, triangles, lost)
-    return (graph.clustering.sum(), lost), (triangles.sum(), 3 * triangles)
+    return graph.clustering.sum(), lost
 
 
 @kernel

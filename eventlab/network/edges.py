@@ -80,7 +80,9 @@ def _number_within(
 ) -> np.ndarray | None:
     """Turn the hashes in `of_event` into edges. Give each one's first event, if all find `room`."""
     # By open addressing, a row is (low end, high end, edge). A high end of 0 marks a free row.
-    table = np.zeros((min(room * 7 // 4 + 2, 2**32), 3), np.int32)
+    table = np.empty((min(room * 7 // 4 + 2, 2**32), 3), np.int32)
+    # The first touch of fresh memory is slow, and this is the one step that the cores can share.
+    parallel_map(lambda rows: rows.fill(0), np.array_split(table, 1 + table.nbytes // 2**24))
     first, count = np.empty(room, np.int64), 0
     for start, stop in spans(len(source), "Finding edges"):
         ends = source[start:stop], target[start:stop]

@@ -75,7 +75,7 @@ def _check_ends(log: Stretch, start: int, stop: int, seen: int) -> int:
 def _count_valid(source: np.ndarray, target: np.ndarray, seen: int) -> tuple[int, int]:
     # Each end is a node that was seen, or the very next one. Unsigned, a negative is too large.
     for event in range(len(source)):
-        one, other = np.int64(np.uint32(source[event])), np.int64(np.uint32(target[event]))
+        one, other = int(np.uint32(source[event])), int(np.uint32(target[event]))
         with_source = max(seen, one + 1)
         if (one > seen) | (other > with_source) | (one == other):
             return event, seen

@@ -3,7 +3,9 @@ PINNED := python$(shell cat .python-version)
 PYTHON ?= $(shell $(PINNED) -c '' 2>/dev/null && echo $(PINNED) || echo python3)
 BIN = .venv/bin
 # pip leaves an editable install's modules to be compiled at each start, where Python may not save them.
-COMPILE = $(BIN)/python -m compileall -q eventlab generators datasets
+# It would compile the libraries on one core, and as with pip, a file of theirs may fail to compile.
+INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
+COMPILE = $(BIN)/python -m compileall -qq -j0 .venv/lib eventlab generators datasets || true
 
 .PHONY: demo lint test verify check-release reproduce benchmarks
 
@@ -48,11 +50,11 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e .
+	$(INSTALL) -e .
 	$(COMPILE)
 	touch $@
 
 .venv/.installed-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.[$*]'
+	$(INSTALL) -e '.[$*]'
 	$(COMPILE)
 	touch $@

@@ -28,9 +28,8 @@ def test_no_private_name_is_imported_from_a_library():
             for node in ast.walk(ast.parse(path.read_text())):
                 if isinstance(node, ast.Import | ast.ImportFrom):
                     names = [f"{getattr(node, 'module', '')}.{each.name}" for each in node.names]
-                    private += [
-                        n for n in names if "._" in n and not n.lstrip(".").startswith("eventlab")
-                    ]
+                    foreign = [n for n in names if not n.lstrip(".").startswith("eventlab")]
+                    private += [n for n in foreign if "._" in n or "numba.core" in n]
     assert private == []
 
 

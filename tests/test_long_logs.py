@@ -88,3 +88,17 @@ def test_the_size_of_a_span_changes_nothing(monkeypatch, groups):
     monkeypatch.setattr(progress.spans, "__defaults__", (7,))
     monkeypatch.setattr(edges, "_HASHED_AT_ONCE", 7)
     assert measured() == expected
+
+
+def test_clustering_of_many_copies_is_that_of_one_with_less_error():
+    def kites(copies):
+        offsets = 4 * np.arange(copies)[:, None]
+        ends = (np.ravel(offsets + each) for each in ([0, 1, 2, 2], [1, 2, 0, 3]))
+        return eventlab.measure(eventlab.EventLog.from_codes(*ends), "clustering")["clustering"]
+
+    few, many = kites(1000), kites(40_000)
+    for name, value in (("average", 7 / 12), ("transitivity", 0.6)):
+        assert many.estimates[name].value == pytest.approx(value)
+        assert many.estimates[name].error == pytest.approx(
+            few.estimates[name].error / 40**0.5, 0.01
+        )

@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import lzma
+import re
 import subprocess
 import sys
 import zipfile
@@ -594,6 +595,26 @@ def test_imports_stay_light(tmp_path):
         assert not {"pandas", "pyarrow", "duckdb"} & sys.modules.keys()
     """
     subprocess.run([sys.executable, "-c", code, tmp_path / "a.csv"], check=True)
+
+
+@settings(max_examples=300)
+@given(
+    st.sampled_from(",\t ;|"),
+    st.lists(st.lists(st.text("0017+-.a", max_size=3), min_size=1, max_size=3), max_size=2),
+)
+def test_integers_are_plain_unless_a_cell_starts_as_none_is_printed(sep, rows):
+    block = "".join(sep.join(row) + "\n" for row in rows).encode()
+    odd = any(re.match(r"[+.]|0\d|-0", cell) for row in rows for cell in row)
+    assert delimited._integers_are_plain(block, ord(sep)) == (not odd)
+
+
+def test_the_first_bad_line_of_many_json_blocks_is_named(text, monkeypatch):
+    monkeypatch.setattr(files, "BLOCK", 1 << 12)
+    rows = [json.dumps({"source": n, "target": n + 1}) for n in range(20_000)]
+    assert pairs(text("\n".join(rows))) == [(str(n), str(n + 1)) for n in range(20_000)]
+    rows[15_000] = rows[15_200] = "{"
+    with pytest.raises(EventlabError, match="line 15001:"):
+        text("\n".join(rows))
 
 
 def test_a_later_failure_waits_for_the_items_before_it():

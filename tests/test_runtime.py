@@ -15,6 +15,7 @@ from helpers import random_log
 import eventlab
 from eventlab import EventlabError
 from eventlab.runtime import late_scipy, memory
+from eventlab.runtime.background import meanwhile
 from eventlab.runtime.files import whole_file
 from eventlab.runtime.kernels import kernel, lean_kernel
 from eventlab.runtime.threads import parallel_map, shared_property, using_threads
@@ -179,3 +180,16 @@ def test_scipy_is_imported_before_a_plugin_runs_beside_other_observables(monkeyp
     eventlab.measure(log, ["summary", "growth"])
     eventlab.measure(log, ["summary", plugin])
     assert steps == ["import", "plugin"]
+
+
+@pytest.mark.parametrize(("threads", "prepared"), [(1, []), (2, [True])])
+def test_preparing_meanwhile_takes_a_second_thread_and_fails_nothing(threads, prepared):
+    found = []
+
+    def prepare():
+        found.append(threading.current_thread() is not threading.main_thread())
+        raise ImportError
+
+    with using_threads(threads), meanwhile(prepare):
+        pass
+    assert found == prepared

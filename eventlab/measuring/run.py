@@ -16,16 +16,10 @@ def run_plan(plan: Plan, network: Network) -> Result:
     if not len(log):
         raise EventlabError(f"{log.name} has no events.")
     record: dict[str, Any] = {}
-    remarks = list(log.origin.remarks)
-
-    def describe_log() -> None:
-        # The cautions wait for the edges, so the hashes take no core from the search for those.
-        warnings, pointers = cautions(network)
-        record.update(log.provenance())
-        record["warnings"] = [*record.get("warnings", ()), *warnings]
-        remarks.extend(pointers)
-
-    measured = run_observables(plan, network, describe_log)
+    measured = run_observables(plan, network, lambda: record.update(log.provenance()))
     if network.tests_claims:
         allow_for_ties(plan, network, measured)
-    return Result(measured, record, network.seed, remarks=tuple(remarks), network=network)
+    warnings, remarks = cautions(network)
+    record["warnings"] = [*record.get("warnings", ()), *warnings]
+    remarks = log.origin.remarks + remarks
+    return Result(measured, record, network.seed, remarks=remarks, network=network)

@@ -1,4 +1,7 @@
-"""A hash table that numbers keys by first appearance, across batches."""
+"""A hash table that numbers keys by first appearance, across batches.
+
+polars' `Categorical` does the same, but takes several times as long for a million ids.
+"""
 
 import numpy as np
 

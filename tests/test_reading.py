@@ -617,6 +617,16 @@ def test_the_first_bad_line_of_many_json_blocks_is_named(text, monkeypatch):
         text("\n".join(rows))
 
 
+@pytest.mark.parametrize("block", [40, files.BLOCK])
+def test_a_number_in_full_width_digits_is_the_same_node(text, monkeypatch, block):
+    monkeypatch.setattr(files, "BLOCK", block)
+    clean = "source,target\n" + "17,1\n" * 1500
+    mixed, wide = text(clean + "2,1７\n"), text("source,target\n７,１\n")
+    assert (mixed.nodes, pairs(mixed)[-1], pairs(wide)) == (3, ("2", "17"), [("７", "１")])
+    said = ["full-width" in " ".join(each.origin.remarks) for each in (mixed, wide, text(clean))]
+    assert said == [True, False, False]
+
+
 def test_a_later_failure_waits_for_the_items_before_it():
     def items():
         yield from range(3)

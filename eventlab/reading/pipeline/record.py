@@ -97,6 +97,8 @@ def remarks_on(scan: Scan, log: EventLog) -> list[str]:
     remarks = unmet_tests(scan)
     if scan.nodes.floats:
         remarks.append("Ids that were saved as floats, such as 7.0, were read as integers.")
+    if scan.nodes.wide:
+        remarks.append("Ids in full-width digits were read as plain numbers.")
     if scan.nodes.look_alikes:
         remarks.append("Ids that differ only in how an accent or a space is encoded were merged.")
     if (ids := log.labels) is None or ids.dtype.is_integer():

@@ -45,8 +45,8 @@ class Ids:
 
     def __init__(self, exact: bool = False, small: int | None = None) -> None:
         self.exact = exact
-        #: How many spellings were floats, such as 7.0, and how many were another id's double.
-        self.floats = self.look_alikes = 0
+        #: How many spellings were floats, had full-width digits, or were another id's double.
+        self.floats = self.wide = self.look_alikes = 0
         # Codes below `_small` are integer ids; the others count the spellings in `_labels`.
         self._small, self._integers_seen = small, 0
         self._labels: list[pl.Series] = []
@@ -148,7 +148,7 @@ class Ids:
     def _tidied(self, spellings: pl.Series) -> pl.Series:
         """Trimmed, with null for a missing id, and with 7.0 as 7 unless 7.5 is an id too."""
         text = spellings.str.strip_chars()
-        text = text.set(text == "", None)
+        text = self._narrowed(text.set(text == "", None))
         floats = text.str.contains(f"{_FLOAT}|{_SCIENTIFIC}").arg_true()
         if len(floats) and not text.str.contains(_FRACTION).any():
             self.floats = len(floats)
@@ -159,6 +159,14 @@ class Ids:
             if self._small or numbers > 0.8 * len(others):  # Among names, NA is a name.
                 text = text.set(gaps, None)
         return self._merge_look_alikes(addresses(text))
+
+    def _narrowed(self, text: pl.Series) -> pl.Series:
+        """Among plain numbers, one typed in full-width digits is the same number."""
+        wide = text.str.contains(r"^[0-9]*[０-９][0-9０-９]*$").arg_true()
+        if not len(wide) or not (self._integers_seen or text.str.contains(r"^[0-9]+$").any()):
+            return text
+        self.wide = len(wide)
+        return text.scatter(wide, text.gather(wide).str.normalize("NFKC"))
 
     def _merge_look_alikes(self, text: pl.Series) -> pl.Series:
         """One spelling for ids that differ only in how an accent or a space is encoded."""

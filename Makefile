@@ -2,10 +2,11 @@
 PINNED := python$(shell cat .python-version)
 PYTHON ?= $(shell $(PINNED) -c '' 2>/dev/null && echo $(PINNED) || echo python3)
 BIN = .venv/bin
-# pip leaves an editable install's modules to be compiled at each start, where Python may not save them.
-# It would compile the libraries on one core, and as with pip, a file of theirs may fail to compile.
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
-COMPILE = $(BIN)/python -m compileall -qq -j0 .venv/lib eventlab generators datasets || true
+# pip would compile on one core, and leave our own modules to each start, where Python may not save
+# them. As with pip, a library may hold a file that does not compile; ours must.
+COMPILE = $(BIN)/python -m compileall -qq -j0 .venv/lib; \
+	$(BIN)/python -m compileall -q eventlab generators datasets
 
 .PHONY: demo lint test verify check-release reproduce benchmarks
 

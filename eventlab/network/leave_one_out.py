@@ -56,6 +56,7 @@ def _lose_triangles(
 
 
 def _path_sums(graph: Graph) -> tuple[Sum, Sum]:
+    # Two calls of `over_partners` would do, but in two passes, each with a table of its own.
     degree = graph.degree
     nodes, paths = np.ones(graph.nodes, np.int32), degree * (degree - 1) >> 1
     total = paths.sum(dtype=float)

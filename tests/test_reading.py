@@ -481,6 +481,48 @@ def test_workbooks(tmp_path):
         read(book([1234567890123456, 2, day, late]))
 
 
+@settings(max_examples=60)
+@given(st.randoms(use_true_random=True), st.sampled_from(",;\t|"), st.sampled_from([60, 1 << 22]))
+def test_loose_quotes_agree_with_python(tmp_path_factory, rng, sep, block):
+    odd = ['"a b"', ' "x"', '"a""b"', '5" d', f'"p{sep}q"', '"l\nm"', '"Hi" you', " c", '"é" ']
+
+    def row(time):
+        cells = [rng.choice(odd if rng.random() < 0.2 else names) for names in ("AB", "CD", "EF")]
+        return sep.join([str(time), *cells[: rng.randint(2, 3)]]) + sep * (rng.random() < 0.1)
+
+    body = "".join(row(time) + "\n" for time in range(12))
+    rows = csv.reader(io.StringIO(body), delimiter=sep, skipinitialspace=True)
+    expected = [(one.strip(), other.strip()) for _, one, other, *_ in rows]
+    path = tmp_path_factory.mktemp("quotes") / "log"
+    path.write_text(sep.join(["time", "from", "to", "note"]) + "\n" + body)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(files, "BLOCK", block)
+        assert pairs(read(path, sep=sep)) == [each for each in expected if each[0] != each[1]]
+        path.write_text(path.read_text() + sep.join(["soon", "A", "C"]))
+        with pytest.raises(EventlabError, match=f"line {body.count('\n') + 2}: .*soon"):
+            read(path, sep=sep)
+
+
+@pytest.mark.parametrize(
+    ("head", "row", "flawed", "id"),
+    [
+        ("from,to\n", '"Jo "J" Li",b\n', "a,b,\n", "Jo J Li"),
+        ("", '{"from": "x\\ud83d", "to": "b"}\n', '{"from": "a", "to": "b", "w": NaN}\n', "x?"),
+    ],
+)
+def test_an_id_is_one_node_whatever_else_its_block_holds(text, small_blocks, head, row, flawed, id):
+    assert text(head + row * 20 + flawed + row * 20).ids.to_list() == [id, "b", "a"]
+
+
+def test_json_text_is_never_taken_for_a_list_or_a_number(text):
+    ids = ["[deleted]", "[7]", "{}", "a: NaN, 1e+5", "\\ud83d", "\U0001f600"]
+    records = [{"from": each, "to": ["b\\", 7], "w": float("nan")} for each in ids]
+    for content in (json.dumps(records), "\n".join(map(json.dumps, records))):
+        assert pairs(text(content)) == [(each, to) for each in ids for to in ("b\\", "7")]
+    with pytest.raises(EventlabError, match="line 2: this is not one whole JSON object"):
+        text('{"from": "a", "to": "b"}\n7\n')
+
+
 def test_json_numbers_lose_no_digit(text):
     rows = [f'{{"i": {10**25 + n}, "j": 7.0, "t": 1612252800.00000000{2 - n}}}' for n in (0, 1)]
     assert pairs(text("\n".join(rows))) == [(str(10**25 + n), "7") for n in (1, 0)]
@@ -523,8 +565,8 @@ def test_an_odd_id_far_below_json_integers(text, small_blocks, monkeypatch, odd,
     assert pairs(log)[-2:] == [(id, "1"), ("7", "1")]
 
 
-def test_regular_json_lines_are_not_parsed_one_by_one(text, monkeypatch):
-    monkeypatch.setattr("eventlab.reading.formats.json_lines._frame", None)
+def test_regular_json_lines_need_no_mending(text, monkeypatch):
+    monkeypatch.setattr("eventlab.reading.formats.json_lines._mended", None)
     assert pairs(text(lines('{{"from": {{"id": {}}}, "to": "{}", "ts": {}.5}}'))) == EVENTS
 
 

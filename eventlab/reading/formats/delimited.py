@@ -1,17 +1,17 @@
-"""Delimited text. polars parses each block; `csv` takes one that it refuses, and names the line."""
+"""Delimited text. polars parses every block; one that it refuses is mended, or its fault named."""
 
-import csv
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from eventlab.errors import EventlabError
-from eventlab.reading.formats.dialect import NO_SEPARATOR, Dialect, long_cells
+from eventlab.reading.formats import quotes
+from eventlab.reading.formats.dialect import NO_SEPARATOR, Dialect
 from eventlab.reading.formats.text import LONGEST_ROW, count_bytes, text_blocks
 from eventlab.reading.plugin import TextFile
 from eventlab.reading.table import Batch, Table, as_text
@@ -20,6 +20,7 @@ from eventlab.runtime.background import side_by_side
 #: Bytes of text that are looked at to find the layout.
 SAMPLE_BYTES = 1 << 18
 _NEWLINE, _SPACE, _QUOTE, _MINUS, _ZERO, _NINE = b'\n "-09'
+_REFUSALS = (pl.exceptions.PolarsError, OSError)
 
 
 def text_table(path: Path, dialect: Dialect) -> Table:
@@ -84,17 +85,17 @@ class _Parser:
                 break
             batch = Batch(frame, partial(self._place, block, line))
             if frame is not guess and b'"' in block and count_bytes(block, _NEWLINE) > len(frame):
-                _refuse_swallowed_rows(batch, self.dialect.sep)
+                quotes.refuse_swallowed_rows(batch, self.dialect.sep)
             batch = _without_blank_rows(batch)
             if len(batch.frame):
                 yield batch
         if rest:
-            raise _open_quote(f"{self.path.name}, line {rest_line}")
+            raise quotes.open_quote(f"{self.path.name}, line {rest_line}")
 
     def _guess(self, numbered: tuple[int, bytes]) -> pl.DataFrame | None:
         """The rows of a later block, if it needs no tidying and no row runs into or out of it."""
         line, block = numbered
-        return None if line == 1 or b'"' in block else self._by_polars(block, quoted=False)
+        return None if line == 1 or b'"' in block else self._as_it_is(block, quoted=False)
 
     def _tidy(self, block: bytes) -> bytes:
         """Squeeze runs of spaces and blank out comments. No line changes its number."""
@@ -117,24 +118,40 @@ class _Parser:
 
     def _parse(self, block: bytes, line: int) -> tuple[pl.DataFrame, bytes]:
         """The block's whole rows, and the text of a last one that is not whole."""
-        # A quote means something only at the start of a cell; in 5" disk it is a character.
-        openings = (self.sep + b'"', b'\n"', self.sep + b' "', b'\n "', b'  "')
-        quoted = b'"' in block and (
-            block.startswith((b'"', b' "')) or any(map(block.__contains__, openings))
-        )
-        cut = _end_of_whole_rows(block) if quoted else len(block)
-        whole, rest = block[:cut], block[cut:]
+        quoted = quotes.has_quoted_cell(block, self.sep)
+        cut = quotes.end_of_whole_rows(block) if quoted else len(block)
         # polars would keep the quotes of a cell that starts with a space.
         spaced = quoted and self.sep + b' "' in block
-        if not spaced and (frame := self._by_polars(whole, quoted)) is not None:
-            return frame, rest
-        return self._carefully(self._without_headers(block), line)
+        if not spaced and (frame := self._as_it_is(block[:cut], quoted)) is not None:
+            return frame, block[cut:]
+        return self._mended(self._without_headers(block), line)
 
-    def _by_polars(self, block: bytes, quoted: bool) -> pl.DataFrame | None:
-        plain = self.integers and _integers_are_plain(block, self.sep[0])
-        if plain and (frame := self._quickly(block, self.integers, quoted)) is not None:
-            return frame
-        return self._quickly(self._without_headers(block), (), quoted)
+    def _mended(self, block: bytes, line: int) -> tuple[pl.DataFrame, bytes]:
+        cells, rest = quotes.pieces(block, self.dialect.sep), b""
+        if len(unclosed := cells["row"].filter(quotes.left_open(cells["text"]))):
+            stop = cells["row"].search_sorted(unclosed[0], "left")
+            cells, rest = cells[:stop], block.split(b"\n", cells["lines"][stop])[-1]
+        width = len(self.dialect.columns)
+        beyond = cells.filter(pl.col("row") == pl.col("row").shift(width))
+        filled = beyond.filter(~pl.col("text").str.contains(r'(?s)^("")?.$'))
+        if len(filled) and not self.dialect.ragged:
+            row = cells.filter(pl.col("row") == filled["row"][0])
+            raise EventlabError(
+                f"{self.path.name}, line {line + row['lines'][0]}: {len(row)} cells, where "
+                f"{width} are expected. Put quotes around a cell that holds the separator, or "
+                "give the right one with --sep."
+            )
+        # polars takes the width from the first row, and some first bytes for those of an archive.
+        text = self.sep * (width - 1) + b"\n" + quotes.requoted(cells["text"])
+        return self._read(text, (), quoted=True, ragged=True)[1:], rest
+
+    def _as_it_is(self, block: bytes, quoted: bool) -> pl.DataFrame | None:
+        if self.integers and _integers_are_plain(block, self.sep[0]):
+            with suppress(*_REFUSALS):
+                return self._read(block, self.integers, quoted, self.dialect.ragged)
+        with suppress(*_REFUSALS):
+            return self._read(self._without_headers(block), (), quoted, self.dialect.ragged)
+        return None
 
     def _without_headers(self, block: bytes) -> bytes:
         """Blank out the header where it comes again, as it does in files joined end to end."""
@@ -146,93 +163,23 @@ class _Parser:
             self.remarks.append("Passed over the header where it comes again.")
         return block
 
-    def _quickly(
-        self, block: bytes, integers: Collection[str], quoted: bool
-    ) -> pl.DataFrame | None:
+    def _read(
+        self, block: bytes, integers: Collection[str], quoted: bool, ragged: bool
+    ) -> pl.DataFrame:
         # Every column is parsed: polars would not notice a row with too many cells otherwise.
-        try:
-            return pl.read_csv(
-                block,
-                has_header=False,
-                separator=self.dialect.sep,
-                quote_char='"' if quoted else None,
-                schema=_schema(self.dialect, integers),
-                truncate_ragged_lines=self.dialect.ragged,
-                extra_columns="ignore" if self.dialect.ragged else "raise",
-            )
-        except pl.exceptions.PolarsError, OSError:  # It takes some text for an archive.
-            return None
-
-    def _carefully(self, block: bytes, line: int) -> tuple[pl.DataFrame, bytes]:
-        lines = block.decode().split("\n")[:-1]
-        width, rows, rest = len(self.dialect.columns), [], ""
-        with long_cells():
-            for cells, start, stop in self._records(lines):
-                if stop > len(lines):
-                    rest = "\n".join(lines[start:]) + "\n"
-                    break
-                if stop - start > 1 and not self._is_well_quoted(lines[start:stop]):
-                    raise _open_quote(f"{self.path.name}, line {line + start}")
-                if len(cells) > width and not self.dialect.ragged and any(cells[width:]):
-                    raise EventlabError(
-                        f"{self.path.name}, line {line + start}: {len(cells)} cells, where "
-                        f"{width} are expected. Put quotes around a cell that holds the "
-                        "separator, or give the right one with --sep."
-                    )
-                rows.append(
-                    [cell or None for cell in cells[:width]] + [None] * (width - len(cells))
-                )
-        return pl.DataFrame(rows, _schema(self.dialect), orient="row"), rest.encode()
-
-    def _records(self, lines: list[str]) -> Iterator[tuple[list[str], int, int]]:
-        """Each row and its range of lines. One with an open quote runs past the last line."""
-        ended = (each + "\n" for each in [*lines, ""])
-        records = csv.reader(ended, delimiter=self.dialect.sep, skipinitialspace=True)
-        start = 0
-        for cells in records:
-            if start < len(lines):
-                yield cells, start, records.line_num
-            start = records.line_num
-
-    def _is_well_quoted(self, lines: list[str]) -> bool:
-        try:
-            list(csv.reader(lines, delimiter=self.dialect.sep, skipinitialspace=True, strict=True))
-        except csv.Error:
-            return False
-        return True
+        return pl.read_csv(
+            block,
+            has_header=False,
+            separator=self.dialect.sep,
+            quote_char='"' if quoted else None,
+            schema=_schema(self.dialect, integers),
+            truncate_ragged_lines=ragged,
+            extra_columns="ignore" if ragged else "raise",
+        )
 
     def _place(self, block: bytes, line: int, row: int) -> str:
-        with long_cells():
-            records = self._records(block.decode().split("\n"))
-            _, start, _ = next(islice(records, row, None))
-        return f"{self.path.name}, line {line + start}"
-
-
-def _open_quote(place: str) -> EventlabError:
-    return EventlabError(
-        f"{place}: a quote opens and is not closed, so it would swallow the rows below. "
-        "Close it or remove it."
-    )
-
-
-def _refuse_swallowed_rows(batch: Batch, sep: str) -> None:
-    """Refuse a cell of several lines that are shaped as rows. Two stray quotes make one."""
-    mark = rf"\x{ord(sep):02x}"
-    cell, last = rf"[^{mark}\n]*", batch.frame.width - 1
-    for at, column in enumerate(batch.frame):
-        if column.dtype != pl.String or not last:
-            continue
-        long = column.str.contains("\n", literal=True).arg_true()
-        if not len(long):
-            continue
-        ends, whole, starts = (rf"(?:{cell}{mark}){{{n}}}{cell}" for n in (last - at, last, at))
-        swallowed = column[long].str.contains(rf"^{ends}\n(?:{whole}\n)*{starts}$")
-        if sep in ", ;":  # Prose has these too, but seldom a bare number or date between them.
-            swallowed &= column[long].str.contains(
-                rf"\n\d[-\d:/.T]*{mark}|{mark}\d[-\d:/.T]*[\n{mark}]"
-            )
-        if swallowed.any():
-            raise _open_quote(batch.place(long.filter(swallowed)[0]))
+        above = quotes.pieces(block, self.dialect.sep).filter(row=row)["lines"][0]
+        return f"{self.path.name}, line {line + above}"
 
 
 def _without_blank_rows(batch: Batch) -> Batch:
@@ -249,18 +196,6 @@ def _without_blank_rows(batch: Batch) -> Batch:
         if not suspect.any():
             return batch
     return batch.filter(~suspect)
-
-
-def _end_of_whole_rows(block: bytes) -> int:
-    """Where the last line that ends outside quotes ends, if stray quotes do not hide it."""
-    cut, odd = len(block), count_bytes(block, _QUOTE) % 2
-    for _ in range(100):
-        if not odd or not cut:
-            break
-        start = block.rfind(b"\n", 0, cut - 1) + 1
-        cut, odd = start, odd ^ block.count(b'"', start, cut) % 2
-    opens_cell = re.match(rb'(?:[^\n"]*[^\w\n" ])?"', block[cut:])
-    return cut if cut and not odd and opens_cell else len(block)
 
 
 def _squeezed(block: bytes) -> bytes:

@@ -6,19 +6,19 @@ A nested field is a column such as "user.id".
 import json
 import re
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from functools import reduce
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 import polars as pl
 
 from eventlab.errors import EventlabError
-from eventlab.reading.formats.memory import frame_table, text_cells
+from eventlab.reading.formats.memory import frame_table
 from eventlab.reading.formats.paths import naming
 from eventlab.reading.formats.records import objects_in
-from eventlab.reading.formats.text import count_bytes, open_text, text_blocks
+from eventlab.reading.formats.text import open_text, text_blocks
 from eventlab.reading.table import Batch, Table
 from eventlab.reading.values.ids import integers_if_all
 from eventlab.runtime.background import side_by_side
@@ -28,9 +28,15 @@ type Keys = tuple[str, ...]
 #: Each column's keys. Some records may nest a field, and others have a dot in its key.
 type Ways = dict[str, list[Keys]]
 
-_VERBATIM = json.JSONDecoder(parse_float=str, parse_constant={"NaN": None}.get)
-#: What polars would change: a decimal with more digits than a float.
-_BEYOND_POLARS = r":\s*-?([0-9]{10,}\.[0-9]{7}|[0-9]{16,}\.|[0-9.]+[eE]\+)"
+#: A number with more digits than a float has, which polars would round.
+_LONG = r"-?(?:[0-9]{10,}\.[0-9]{7}|[0-9]{16,}\.|[0-9.]+[eE]\+)"
+#: What lies before the next bare value that polars would refuse or round, and that value.
+_ODD_VALUE = re.compile(
+    rb'((?:"(?:[^"\\\n]++|\\.)*+"|[^"NI\d-]++|(?!%s|-?\d{20}|-I)[-\d][-+\d.eE]*+)*+)'
+    rb"(?:(NaN|-?Infinity)|([-\d][-+\d.eE]*+)|(.*))" % _LONG.encode()
+)
+_ESCAPE = re.compile(rb"(?i)\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w))")
+_NO_RECORD = rb"(?m)^[ \t]*(?:#|//|```).*|,[ \t]*$"
 #: A line as NetworkX writes it: two ids, and a dict of the edge's attributes.
 EDGE_WITH_DICT = r"^\s*([^\s,;]+)[\s,;]+([^\s,;]+)[\s,;]+(\{(?:'.*)?\})\s*$"
 
@@ -51,35 +57,38 @@ def _lines_table(path: Path, top: bytes, columns: list[str], parse: Callable[...
 
 def json_table(path: Path, top: bytes) -> Table:
     first = [record for _, record in objects_in(top, path, 1)]
-    ways, in_python = _ways(first), Lock()  # Threads that need the GIL only slow each other.
+    ways = _ways(first)
+    bare = {name for name, [keys, *_] in ways.items() if type(_under(first[0], keys)) is int}
 
     def parse(line: int, block: bytes, needed: Collection[str], integers: Collection[str]) -> Batch:
-        own = {name: ways[name] for name in needed}
-        # For an integer, polars refuses any other value, even "7" or 7.0.
-        bare = {name for name in integers if type(_cell(first[0], ways[name])) is int}
-        for attempt in (bare, ()) if bare else (bare,):
-            if (frame := _scalars(block, own, attempt)) is not None:
-                return Batch(frame, lambda row: f"{path.name}, line {line + row}")
-        with in_python:
-            found = list(objects_in(block, path, line, _VERBATIM))
-            places = [place for place, _ in found]
-            return Batch(_frame([record for _, record in found], own), places.__getitem__)
+        def place(row: int) -> str:
+            return next(islice(objects_in(block, path, line), row, None))[0]
+
+        with naming(path):
+            try:
+                return Batch(_frame(block, {n: ways[n] for n in needed}, bare & {*integers}), place)
+            except pl.exceptions.PolarsError:
+                list(objects_in(block, path, line))  # polars does not say which line is at fault.
+                raise
 
     return _lines_table(path, top, list(ways), parse)
 
 
 def json_array_table(path: Path) -> Table | None:
     """A JSON array of objects, which is held in memory whole. None if it is something else."""
-    with naming(path), open_text(path) as text:
-        records = _VERBATIM.decode(text.read())
-    if not all(type(each) is dict for each in records):
-        return None
-    frame = _frame(records, _ways(records))
+    from msgspec.json import Encoder
+
+    with naming(path):
+        with open_text(path) as text:
+            records = json.loads(_without_half_emoji(text.read().encode()), parse_float=str)
+        if not all(type(each) is dict for each in records):
+            return None
+        frame = _frame(Encoder().encode_lines(records), _ways(records), set())
     return frame_table(path.name, frame, frame.columns)
 
 
-def _frame(records: list[dict[str, Any]], ways: Ways) -> pl.DataFrame:
-    return pl.DataFrame({n: text_cells([_cell(each, ways[n]) for each in records]) for n in ways})
+def _under(record: Any, keys: Keys) -> Any:
+    return reduce(lambda value, key: value.get(key) if type(value) is dict else None, keys, record)
 
 
 def _ways(records: list[dict[str, Any]]) -> Ways:
@@ -98,40 +107,74 @@ def _leaves(records: list[dict[str, Any]]) -> Iterator[Keys]:
         yield from ((key, *rest) for rest in _leaves(inner))
 
 
-def _scalars(block: bytes, ways: Ways, integers: Collection[str]) -> pl.DataFrame | None:
-    """The block as polars reads it; None if it holds lists, blank lines or anything irregular."""
-    spelled = len(integers) < len(ways) and b"." in block
-    if spelled and pl.Series([block.decode()]).str.contains(_BEYOND_POLARS).item():
-        return None
-    schema: dict[str, Any] = {}
-    try:
-        for name, [[*outer, key]] in ways.items():
-            fields = reduce(lambda fields, each: fields.setdefault(each, {}), outer, schema)
-            fields[key] = pl.Int64 if name in integers else pl.String
-        rows = pl.read_ndjson(block, schema=_typed(schema)).to_struct()
-    except pl.exceptions.PolarsError, TypeError, ValueError:
-        return None
-    frame = pl.DataFrame({n: reduce(lambda s, key: s.struct[key], ways[n][0], rows) for n in ways})
-    # A list or an object comes as its text, and half of an emoji as a zero.
-    texts = (each for each in frame if each.dtype == pl.String)
-    nested = any(each.str.starts_with(mark).any() for each in texts for mark in "[{\0")
-    return None if nested or len(frame) != count_bytes(block, ord("\n")) else frame
+def _frame(block: bytes, ways: Ways, integers: set[str]) -> pl.DataFrame:
+    """The columns of some lines, as text or as lists of text. `integers` may come as such."""
+    kinds = {keys: pl.Int64 if n in integers else pl.String for n in ways for keys in ways[n]}
+    block, cells = _without_half_emoji(block), None
+    if len(integers) == len(ways) or not _has_long_number(block):
+        with suppress(pl.exceptions.PolarsError):  # For an integer it refuses even "7" and 7.0.
+            cells = _read(block, kinds, strict=True)
+    if cells is None:
+        block = _ODD_VALUE.sub(_mended, re.sub(_NO_RECORD, b"", block))
+        _read(block, {("",): pl.String}, strict=True)  # Or a line that is no object would be empty.
+        cells = _read(block, dict.fromkeys(kinds, pl.String))
+    # A list or an object has come as text, which only another reading tells from "[deleted]".
+    for opening, kind in (("{", pl.Struct({})), ("[", pl.List(pl.String))):
+        texts = {keys: each for keys, each in cells.items() if each.dtype == pl.String}
+        suspects = [keys for keys, each in texts.items() if each.str.starts_with(opening).any()]
+        for keys, nested in _read(block, dict.fromkeys(suspects, kind)).items():
+            if nested.count():
+                text = texts[keys].set(nested.is_not_null(), None)
+                cells[keys] = text if opening == "{" else _either([nested, text])
+    return pl.DataFrame({name: _either([cells[keys] for keys in ways[name]]) for name in ways})
 
 
-def _typed(schema: dict[str, Any]) -> dict[str, Any]:
-    return {k: pl.Struct(_typed(v)) if isinstance(v, dict) else v for k, v in schema.items()}
+def _read(block: bytes, kinds: dict[Keys, Any], strict: bool = False) -> dict[Keys, pl.Series]:
+    """The values under some keys. Unless `strict`, one of another kind is null."""
+    # No schema has room for both "user" and what is inside it.
+    outer = {keys[:depth] for keys in kinds for depth in range(len(keys))}
+    schemas: dict[int, dict[Keys, Any]] = {}
+    for keys, kind in kinds.items():
+        schemas.setdefault(len(keys) * (keys in outer), {})[keys] = kind
+    cells: dict[Keys, pl.Series] = {}
+    for some in schemas.values():
+        rows = pl.read_ndjson(block, schema=_schema(some), ignore_errors=not strict).to_struct()
+        cells |= {keys: reduce(lambda s, key: s.struct[key], keys, rows) for keys in some}
+    return cells
 
 
-def _cell(record: dict[str, Any], ways: list[Keys]) -> Any:
-    for keys in ways:
-        value: Any = record
-        for key in keys:
-            value = value.get(key) if type(value) is dict else None
-        if type(value) is str:
-            return value.encode(errors="replace").decode()  # It may end in half of an emoji.
-        if value is not None and type(value) is not dict:
-            return json.dumps(value) if type(value) is bool else value
-    return None
+def _schema(kinds: dict[Keys, Any]) -> dict[str, Any]:
+    inner: dict[str, dict[Keys, Any]] = {}
+    for (key, *rest), kind in kinds.items():
+        inner.setdefault(key, {})[tuple(rest)] = kind
+    return {
+        key: each[()] if () in each else pl.Struct(_schema(each)) for key, each in inner.items()
+    }
+
+
+def _either(columns: list[pl.Series]) -> pl.Series:
+    """Each row's first value. Beside lists, a text is a list of one, and an empty list is null."""
+    if any(each.dtype == pl.List for each in columns):
+        lists = [pl.concat_list(each).list.drop_nulls() for each in columns]
+        return pl.select(pl.coalesce(pl.when(e.list.len() > 0).then(e) for e in lists)).to_series()
+    return reduce(pl.Series.fill_null, columns)
+
+
+def _without_half_emoji(block: bytes) -> bytes:
+    return (
+        _ESCAPE.sub(lambda found: b"?" if found[1] else found[0], block)
+        if b"\\" in block
+        else block
+    )
+
+
+def _has_long_number(block: bytes) -> bool:
+    decimal = b"." in block or b"+" in block
+    return decimal and pl.Series([block.decode()]).str.contains(rf"[:,\[]\s*{_LONG}").item()
+
+
+def _mended(found: re.Match[bytes]) -> bytes:
+    return found[1] + (b"null" if found[2] else b'"%s"' % found[3] if found[3] else found[4])
 
 
 def edge_list_table(path: Path, top: bytes) -> Table:

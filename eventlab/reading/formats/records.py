@@ -9,18 +9,14 @@ from eventlab.errors import EventlabError
 from eventlab.reading.formats.paths import files_in
 from eventlab.reading.formats.text import first_text, text_blocks
 
-_USUAL = json.JSONDecoder()
 
-
-def objects_in(
-    block: bytes, path: Path, line: int, decoder: json.JSONDecoder = _USUAL
-) -> Iterator[tuple[str, dict[str, Any]]]:
+def objects_in(block: bytes, path: Path, line: int) -> Iterator[tuple[str, dict[str, Any]]]:
     """The place and the object of each line that is not blank or a comment."""
     for number, text in enumerate(block.decode().split("\n"), line):
         if not (text := text.strip().removesuffix(",")) or text.startswith(("#", "//", "```")):
             continue
         try:
-            record = decoder.decode(text)
+            record = json.loads(text)
         except ValueError, RecursionError:
             record = None
         place = f"{path.name}, line {number}"

@@ -669,6 +669,35 @@ def test_a_number_in_full_width_digits_is_the_same_node(text, monkeypatch, block
     assert said == [True, False, False]
 
 
+SAME_IDS = [
+    ("7", "７"),
+    ("7", "7.0"),
+    ("100000", "1e+05"),
+    ("Jos\u00e9", "Jose\u0301"),
+    ("a b", "a\u00a0b"),
+    ("p@x.org", "Pat <P@x.org>"),
+]
+
+
+@pytest.mark.parametrize(("one", "other"), [*SAME_IDS, *(each[::-1] for each in SAME_IDS)])
+@pytest.mark.parametrize("both", [True, False])
+def test_an_option_finds_a_node_under_any_spelling(text, one, other, both):
+    content = f"source,target\n{one},1\n{other if both else one},2\n3,4\n"
+    assert text(content).nodes == 5
+    chosen = text(content, where=f"source == '{other}'")
+    assert [target for _, target in pairs(chosen)] == ["1", "2"]
+    rest = text(content, exclude_nodes=other)
+    assert pairs(rest) == [("3", "4")]
+    assert "no row holds" not in " ".join(chosen.origin.remarks + rest.origin.remarks)
+    assert text(content, nodes={"id": [other], "age": [30]}).attributes["age"][0] == 30
+
+
+def test_ids_that_the_log_keeps_apart_are_excluded_apart(text):
+    log = text("i,j\n7,1\n7.0,1\n7.5,1\n007,1\n７e+05,1\n", exclude_nodes="7,07")
+    assert [source for source, _ in pairs(log)] == ["7.0", "7.5", "007", "７e+05"]
+    assert "names '07', which no row holds" in " ".join(log.origin.remarks)
+
+
 def test_a_later_failure_waits_for_the_items_before_it():
     def items():
         yield from range(3)

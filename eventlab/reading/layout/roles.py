@@ -12,8 +12,8 @@ from eventlab.reading.layout.ends import Free, find_ends
 from eventlab.reading.layout.time_column import find_time
 from eventlab.reading.options import Options
 from eventlab.reading.table import Table, as_text
-from eventlab.reading.values.ids import whole_floats
 from eventlab.reading.values.members import Members
+from eventlab.reading.values.spellings import whole_floats
 from eventlab.reading.values.where import parse_conditions
 
 #: Past this many columns, only one with a usual name is looked at.

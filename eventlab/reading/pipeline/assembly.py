@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,8 +17,9 @@ from eventlab.reading.pipeline.order import sort
 from eventlab.reading.pipeline.record import record_of, remarks_on, unmet_tests
 from eventlab.reading.pipeline.scan import Scan
 from eventlab.reading.table import shown
-from eventlab.reading.values.ids import EXCLUDED, MISSING, Ids, addresses, refuse_fifteen_digits
+from eventlab.reading.values.ids import MISSING
 from eventlab.reading.values.members import refuse_lists
+from eventlab.reading.values.spellings import refuse_fifteen_digits, spelled_as
 from eventlab.text import counted, percent
 
 _MANY_DUPLICATES = 0.02
@@ -102,12 +102,12 @@ def _apply(entries: Entries, names: Sequence[str], meanings: np.ndarray | None) 
 def _clean_nodes(scan: Scan) -> None:
     entries = scan.entries
     ends = [name for name in ("source", "target") if name in entries]
-    excluded = _excluded(scan, ends) if scan.options.exclude_nodes else []
-    meanings = scan.nodes.meanings(excluded)
-    _apply(entries, ends, meanings)
-    if min(entries[end].min() for end in ends) < 0:
+    _apply(entries, ends, scan.nodes.meanings())
+    if min(entries[end].min() for end in ends) == MISSING:
         entries.drop("missing_node", lambda p: np.any([entries[e][p] == MISSING for e in ends], 0))
-        entries.drop("excluded_node", lambda p: np.any([entries[e][p] < 0 for e in ends], 0))
+    if scan.options.exclude_nodes:
+        unwanted = _excluded(scan, ends)
+        entries.drop("excluded_node", lambda p: np.any([unwanted[entries[e][p]] for e in ends], 0))
     for part in entries.parts("Tidying ids") if scan.layout.bipartite else ():
         # Even codes for sources and odd ones for targets keep the two kinds apart.
         entries["source"][part] *= 2
@@ -116,29 +116,22 @@ def _clean_nodes(scan: Scan) -> None:
         entries.drop("self_loop", lambda part: entries["source"][part] == entries["target"][part])
 
 
-def _excluded(scan: Scan, ends: list[str]) -> list[str]:
-    """The ids of --exclude-nodes. "Cruz, F." is one if the log has it, and otherwise two."""
-    given = addresses(pl.Series(scan.options.exclude_nodes))
-    split = {
-        each: list(addresses(pl.Series(re.split(r"\s*,\s*", each.strip(", "))))) for each in given
-    }
-    present = _present(scan.nodes, scan.entries, ends, [*split, *chain(*split.values())])
-    excluded = [name for each in split for name in ([each] if each in present else split[each])]
-    if absent := [shown(name) for name in excluded if name not in present]:
-        scan.remarks.append(f"--exclude-nodes names {', '.join(absent[:5])}, which no row holds.")
-    return excluded
-
-
-def _present(ids: Ids, entries: Entries, ends: list[str], names: list[str]) -> set[str]:
-    """Those of `names` that are the id of some entry."""
-    tidy, marked = ids.meanings([]), ids.meanings(names)
-    assert marked is not None
-    used = np.zeros(len(marked), bool)
+def _excluded(scan: Scan, ends: list[str]) -> np.ndarray:
+    """Marks the codes of --exclude-nodes. "Cruz, F." is one if the log has it, and else two."""
+    entries, given = scan.entries, scan.options.exclude_nodes
+    marks = np.zeros(max(int(entries[end].max(initial=0)) for end in ends) + 1, bool)
     for end in ends:
         for part in entries.parts("Finding ids"):
-            used[entries[end][part]] = True
-    codes = np.flatnonzero(used & (marked == EXCLUDED))
-    return set(map(str, ids.labels(codes if tidy is None else tidy[codes])))
+            marks[entries[end][part]] = True
+    ids = scan.nodes.labels(codes := np.flatnonzero(marks)).cast(pl.String)
+    names: list[str] = []
+    for each, whole in zip(given, spelled_as(ids, pl.Series(given)), strict=True):
+        names += [each] if whole else re.split(r"\s*,\s*", each.strip(", "))
+    found = spelled_as(ids, pl.Series(names))
+    if absent := [shown(name) for name, id in zip(names, found, strict=True) if not id]:
+        scan.remarks.append(f"--exclude-nodes names {', '.join(absent[:5])}, which no row holds.")
+    marks[codes] = ids.is_in(found.implode())
+    return marks
 
 
 def _name_types(scan: Scan) -> tuple[str, ...]:

@@ -13,8 +13,9 @@ from eventlab.reading.account import on_node_table
 from eventlab.reading.formats.inputs import Input
 from eventlab.reading.options import Options
 from eventlab.reading.table import Table, as_text, distinct_names, shown
-from eventlab.reading.values.ids import GAPS, Ids, whole_floats
+from eventlab.reading.values.ids import GAPS, Ids
 from eventlab.reading.values.numerals import plain_numbers
+from eventlab.reading.values.spellings import spelled_as, whole_floats
 from eventlab.text import counted
 
 
@@ -94,7 +95,7 @@ def _tidied(frame: pl.DataFrame, ids: pl.Series, name: str) -> pl.DataFrame:
         codes = meanings[codes]
     columns = [each.filter(codes >= 0) for each in others]
     listed = spellings.labels(codes[codes >= 0]).cast(pl.String)
-    columns = [_spelled_as(ids, listed), *map(_typed, columns)]
+    columns = [spelled_as(ids, listed).fill_null(listed), *map(_typed, columns)]
     names = distinct_names(["id", *(each.name for each in others)])
     frame = pl.DataFrame(dict(zip(names, columns, strict=True))).unique(maintain_order=True)
     if len(twice := frame["id"].filter(frame["id"].is_duplicated())):
@@ -102,16 +103,6 @@ def _tidied(frame: pl.DataFrame, ids: pl.Series, name: str) -> pl.DataFrame:
             f"--nodes: {name} has rows for {shown(twice[0])} that differ. Keep one."
         )
     return frame
-
-
-def _spelled_as(ids: pl.Series, listed: pl.Series) -> pl.Series:
-    """Each listed id as the log has it, if they differ only in how an accent is encoded."""
-    foreign = ids.filter(ids.str.len_bytes() != ids.str.len_chars())
-    spellings = dict(zip(foreign.str.normalize("NFC"), foreign, strict=True))
-    found = listed.str.normalize("NFC").replace_strict(
-        spellings, default=None, return_dtype=pl.String
-    )
-    return found.fill_null(listed)
 
 
 def _typed(cells: pl.Series) -> pl.Series:

@@ -4,7 +4,7 @@ import polars as pl
 
 from eventlab.errors import EventlabError
 from eventlab.reading.table import as_text, shown
-from eventlab.reading.values.ids import ADDRESS
+from eventlab.reading.values.spellings import ADDRESS
 
 #: What may stand between members, the likeliest first.
 _SEPARATORS = ("::", ";", "|", " and ")

@@ -9,7 +9,7 @@ import polars as pl
 
 from eventlab.errors import EventlabError
 from eventlab.reading.table import EMPTY, Batch, as_text, shown
-from eventlab.reading.values.ids import addresses, whole_floats
+from eventlab.reading.values.spellings import usual_spelling
 
 _QUOTED = r"\"[^\"]*\"|'[^']*'|`[^`]*`"
 _TEST = re.compile(
@@ -51,11 +51,12 @@ class Condition:
             exact = numbers.dtype.is_integer() and re.fullmatch(r"-?\d{1,18}", value)
             bound = int(value) if exact else float(value)
             return _ORDERINGS[self.sign](numbers, bound).fill_null(False)
-        text = addresses(whole_floats(text) if ids else text).fill_null("")
+        text = text.fill_null("")
         equal = pl.repeat(False, len(text), eager=True)
         distinct = text.unique()
-        for value in self.values:
-            same = distinct == addresses(pl.Series([value]))[0]
+        usual = usual_spelling(distinct)
+        for value, spelled in zip(self.values, usual_spelling(pl.Series(self.values)), strict=True):
+            same = usual == spelled
             if value.lower() in ("true", "false"):
                 same |= distinct.str.to_lowercase() == value.lower()
             # 1 equals 1.0 as a quantity; but long numbers and 007 are ids in any column.

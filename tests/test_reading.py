@@ -698,6 +698,32 @@ def test_ids_that_the_log_keeps_apart_are_excluded_apart(text):
     assert "names '07', which no row holds" in " ".join(log.origin.remarks)
 
 
+@pytest.mark.parametrize(
+    ("usual", "late", "expected"),
+    [
+        ("5", "7.5", [5.0, 7.5]),
+        ("1612252800.5", "1612252801.000000001", [1612252800500000000, 1612252801000000001]),
+        ("1970-01-01 00:01", "1970-01-01 00:02:00.000000001", [60 * 10**9, 120 * 10**9 + 1]),
+    ],
+)
+def test_a_late_time_that_is_finer_loses_no_digit(
+    text, small_blocks, monkeypatch, usual, late, expected
+):
+    monkeypatch.setattr("eventlab.reading.pipeline.batches._ENOUGH_ROWS", 1)
+    log = text("i,j,time\n" + "".join(f"1,2,{each}\n" for each in [usual] * 30 + [late, usual]))
+    assert log.time.tolist() == [expected[0]] * 31 + [expected[1]]
+
+
+def test_ids_of_other_types():
+    for ids, expected in (
+        (pl.Series([1, 2], dtype=pl.UInt8), ["1", "2"]),
+        (pl.Series([1, 2**64 - 1], dtype=pl.UInt64), ["1", str(2**64 - 1)]),
+        (pl.Series([b"ann", b"bo"]), ["ann", "bo"]),
+        (pl.Series([b"\xff\x01", b"\xfe"]), ["ff01", "fe"]),
+    ):
+        assert read(pl.DataFrame({"i": ids, "j": ids.reverse()})).ids.to_list() == expected
+
+
 def test_a_later_failure_waits_for_the_items_before_it():
     def items():
         yield from range(3)

@@ -14,8 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eventlab import EventlabError, read
+from eventlab.events.building import groups
 from eventlab.reading.formats import memory as formats
-from eventlab.reading.pipeline import groups
 from eventlab.runtime import memory, progress
 
 CALLS = {

@@ -75,7 +75,9 @@ class Forecaster(ForecastResult):
         any event is refused, none is added. In a log without times, `time` numbers the events
         from 1, and may be left out.
         """
-        sources, targets = ([as_text(each) for each in listed(end)] for end in (source, target))
+        sources, targets = (
+            [as_text(each) for each in self._ids.spelled(end)] for end in (source, target)
+        )
         count = len(targets) if is_many(target) else len(sources)
         sources, targets = (
             ends if is_many(given) else ends * count
@@ -186,7 +188,7 @@ class Forecaster(ForecastResult):
 
 def check_sources(ids: Ids, sources: Any, log: EventLog) -> np.ndarray:
     """The numbers of the nodes to forecast for, each once."""
-    given = list(dict.fromkeys(map(as_text, listed(sources))))
+    given = list(dict.fromkeys(map(as_text, ids.spelled(sources))))
     numbers = ids.find(given, SOURCE, -1)
     if (numbers < 0).any():
         kind = "source" if log.bipartite else "node"

@@ -1,17 +1,22 @@
 """From the ids and times that a user gives to the numbers that the past holds."""
 
 import math
+import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from eventlab.errors import EventlabError
 from eventlab.events import EventLog
+from eventlab.events.spellings import usual_spelling
 
 SOURCE, TARGET = 0, 1
+#: An id with no other spelling.
+_PLAIN = re.compile(r"[\w-]*", re.ASCII)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -37,10 +42,29 @@ class Ids:
         sources, targets = (np.unique(end).tolist() for end in (log.source, log.target))
         return {self.text[n]: n for n in sources}, {self.text[n]: n for n in targets}
 
+    @cached_property
+    def _by_usual_spelling(self) -> dict[str, str]:
+        ids = self._log.ids
+        unusual = (usual := usual_spelling(ids)) != ids
+        return dict(zip(usual.filter(unusual), ids.filter(unusual), strict=True))
+
+    def spelled(self, ids: Any) -> list[str]:
+        """Each id as reading would have it, so that "Pat <P@x.org>" is no newcomer to p@x.org."""
+        texts = [each if type(each) is str else as_text(each) for each in listed(ids)]
+        sources, targets = self._numbers
+        unknown = (each for each in texts if each not in targets and each not in sources)
+        if not (odd := [each for each in unknown if not _PLAIN.fullmatch(each)]):
+            return texts
+        usual = usual_spelling(pl.Series(odd).str.strip_chars())
+        found = {
+            text: self._by_usual_spelling.get(each, each)
+            for text, each in zip(odd, usual, strict=True)
+        }
+        return [found.get(each, each) for each in texts]
+
     def find(self, ids: Iterable[Any], end: int, unknown: int) -> np.ndarray:
         get = self._numbers[end].get
-        spelled = [each if type(each) is str else as_text(each) for each in listed(ids)]
-        return np.array([get(each, unknown) for each in spelled], np.int64)
+        return np.array([get(each, unknown) for each in self.spelled(ids)], np.int64)
 
     def number(self, node: Any, end: int) -> int:
         """Its number, which a new id gets now."""

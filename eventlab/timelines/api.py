@@ -68,7 +68,7 @@ def timeline(
 
 def _moment(network: Network, text: str) -> float:
     """In ticks. It must have events on both sides."""
-    from eventlab.reading.values.moments import bound
+    from eventlab.events.moments import bound
 
     log, ticks = network.log, network.derive(ticks_of)
     if log.time is None:

@@ -22,8 +22,9 @@ _BATCH = 1 << 20
 
 
 def _is_ours(path: Path) -> bool:
+    from eventlab.events.stored import has_our_header
     from eventlab.reading import first_text
-    from eventlab.reading.formats.native import has_our_header, parquet_metadata
+    from eventlab.reading.formats.native import parquet_metadata
 
     with suppress(EventlabError):
         return bool(parquet_metadata(path))
@@ -108,7 +109,7 @@ def _print(text: bytes) -> None:
 
 
 def _batches(pieces: Iterable[Stretch]) -> Iterator[tuple[Stretch, pl.DataFrame]]:
-    from eventlab.reading.formats.native import stored_rows
+    from eventlab.events.stored import stored_rows
 
     before = 0
     for log in pieces:
@@ -146,7 +147,7 @@ def _further_columns(log: Stretch) -> dict[str, Any]:
     """What a reader could not tell from the events alone, as columns with one value."""
     import polars as pl
 
-    from eventlab.reading.values.moments import usual_clock
+    from eventlab.events.moments import usual_clock
     from eventlab.reading.values.numerals import dates_in_digits
 
     columns: dict[str, Any] = {"bipartite": True} if log.bipartite else {}
@@ -166,7 +167,7 @@ def _write_parquet(pieces: Iterable[Stretch], file: IO[bytes]) -> None:
     import polars as pl
     import pyarrow.parquet as pq
 
-    from eventlab.reading.formats.native import metadata_of
+    from eventlab.events.stored import metadata_of
 
     in_utc = pl.selectors.datetime().dt.replace_time_zone("UTC")
     wide = pl.selectors.by_name("source", "target") & pl.selectors.integer()

@@ -67,6 +67,22 @@ def test_observing_gives_the_features_of_reading(log):
     pd.testing.assert_frame_equal(short.top(3, time=999), whole.top(3, time=999))
 
 
+def test_an_id_is_the_same_node_under_any_spelling(log):
+    def mailed(pattern):
+        return log.to_polars().with_columns(
+            pl.format(pattern, end).alias(end) for end in ("source", "target")
+        )
+
+    usual, typed = mailed("p{}@x.org"), mailed("Pat <P{}@X.org>")
+    one, other = (eventlab.forecast(eventlab.read(typed[:702])) for _ in range(2))
+    for forecaster, rows in ((one, usual[702:]), (other, typed[702:])):
+        forecaster.observe(rows["source"], rows["target"], rows["time"])
+    scores = one.scores(usual["source"][0], usual["target"])
+    assert len(set(scores)) > 10
+    assert (other.scores(typed["source"][0], typed["target"]) == scores).all()
+    pd.testing.assert_frame_equal(one.top(3, usual["source"]), other.top(3, typed["source"]))
+
+
 def test_an_evaluation_learns_nothing_from_the_end_of_its_log(log):
     rng = np.random.default_rng(0)
     ends = np.column_stack([log.source, log.target])

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from eventlab.errors import EventlabError
 from eventlab.events import EventLog
-from eventlab.reading.formats import delimited, json_lines, native
+from eventlab.reading.formats import delimited, edge_list, json_lines, native
 from eventlab.reading.formats.dialect import Dialect, sniff
 from eventlab.reading.formats.memory import memory_table
 from eventlab.reading.formats.parquet import parquet_table
@@ -95,8 +95,8 @@ class Input:
                 "Save it as CSV, or as JSON Lines with one object to a line."
             )
         text = top.decode()
-        if re.match(r"(?m)(?:[#%]\s.*\n)*" + json_lines.EDGE_WITH_DICT, text[: 1 << 12]):
-            return [json_lines.edge_list_table(path, top)]
+        if re.match(r"(?m)(?:[#%]\s.*\n)*" + edge_list.EDGE_WITH_DICT, text[: 1 << 12]):
+            return [edge_list.edge_list_table(path, top)]
         if (dialect := sniff(text, path.name, self.options, self._dialect)) is None:
             return []
         self._dialect, table = dialect, delimited.text_table(path, dialect)

@@ -1,6 +1,6 @@
-"""Rows of named fields: JSON Lines, JSON arrays, and the edge lists of NetworkX.
+"""JSON Lines and JSON arrays. A nested field is a column such as "user.id".
 
-A nested field is a column such as "user.id".
+polars makes every row. `json` finds the fields, and the line at fault in a block that is refused.
 """
 
 import json
@@ -14,7 +14,6 @@ from typing import Any
 
 import polars as pl
 
-from eventlab.errors import EventlabError
 from eventlab.reading.formats.memory import frame_table
 from eventlab.reading.formats.paths import naming
 from eventlab.reading.formats.records import objects_in
@@ -35,13 +34,13 @@ _ODD_VALUE = re.compile(
     rb'((?:"(?:[^"\\\n]++|\\.)*+"|[^"NI\d-]++|(?!%s|-?\d{20}|-I)[-\d][-+\d.eE]*+)*+)'
     rb"(?:(NaN|-?Infinity)|([-\d][-+\d.eE]*+)|(.*))" % _LONG.encode()
 )
+#: An escaped backslash, an escaped emoji, or half of one, as where a text was cut.
 _ESCAPE = re.compile(rb"(?i)\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w))")
+#: A comment, or a comma after a record.
 _NO_RECORD = rb"(?m)^[ \t]*(?:#|//|```).*|,[ \t]*$"
-#: A line as NetworkX writes it: two ids, and a dict of the edge's attributes.
-EDGE_WITH_DICT = r"^\s*([^\s,;]+)[\s,;]+([^\s,;]+)[\s,;]+(\{(?:'.*)?\})\s*$"
 
 
-def _lines_table(path: Path, top: bytes, columns: list[str], parse: Callable[..., Batch]) -> Table:
+def lines_table(path: Path, top: bytes, columns: list[str], parse: Callable[..., Batch]) -> Table:
     """`parse(first line, block, needed, integers)` may leave the integers as text."""
 
     def batches(needed: Collection[str], integers: Collection[str]) -> Iterator[Batch]:
@@ -56,7 +55,7 @@ def _lines_table(path: Path, top: bytes, columns: list[str], parse: Callable[...
 
 
 def json_table(path: Path, top: bytes) -> Table:
-    first = [record for _, record in objects_in(top, path, 1)]
+    first = [record for _, record in objects_in(_without_half_emoji(top), path, 1)]
     ways = _ways(first)
     bare = {name for name, [keys, *_] in ways.items() if type(_under(first[0], keys)) is int}
 
@@ -71,7 +70,7 @@ def json_table(path: Path, top: bytes) -> Table:
                 list(objects_in(block, path, line))  # polars does not say which line is at fault.
                 raise
 
-    return _lines_table(path, top, list(ways), parse)
+    return lines_table(path, top, list(ways), parse)
 
 
 def json_array_table(path: Path) -> Table | None:
@@ -161,11 +160,9 @@ def _either(columns: list[pl.Series]) -> pl.Series:
 
 
 def _without_half_emoji(block: bytes) -> bytes:
-    return (
-        _ESCAPE.sub(lambda found: b"?" if found[1] else found[0], block)
-        if b"\\" in block
-        else block
-    )
+    if b"\\" not in block:
+        return block
+    return _ESCAPE.sub(lambda found: b"?" if found[1] else found[0], block)
 
 
 def _has_long_number(block: bytes) -> bool:
@@ -175,24 +172,3 @@ def _has_long_number(block: bytes) -> bool:
 
 def _mended(found: re.Match[bytes]) -> bytes:
     return found[1] + (b"null" if found[2] else b'"%s"' % found[3] if found[3] else found[4])
-
-
-def edge_list_table(path: Path, top: bytes) -> Table:
-    """Lines such as `7 1 {'time': 1612252800}`, as source, target and a column for each key."""
-    keys = dict.fromkeys(re.findall(r"(?:\{|, )'([\w ]+)': ", top.decode()))
-
-    def parse(line: int, block: bytes, needed: Collection[str], _: Collection[str]) -> Batch:
-        lines = pl.Series(block.decode().split("\n")[:-1], dtype=pl.String)
-        rows = (~lines.str.contains(r"^\s*([#%]\s.*)?$")).arg_true()
-        source, target, data = lines.gather(rows).str.extract_groups(EDGE_WITH_DICT).struct.unnest()
-        if data.has_nulls():
-            place = f"{path.name}, line {line + rows[data.is_null().arg_true()[0]]}"
-            raise EventlabError(f"{place}: this is not two ids and a dict. Mend or remove it.")
-        cells = {"source": source, "target": target}
-        for key in set(needed) - cells.keys():
-            value = data.str.extract(rf"'{key}': ('[^']*'|[\w.]+\([^)]*\)|[^,}}]*)")
-            cells[key] = value.str.replace(r"^[\w.]+\(([^,]*)\)$", "$1").str.strip_chars("'")
-        frame = pl.DataFrame(cells).select(needed)
-        return Batch(frame, lambda row: f"{path.name}, line {line + rows[row]}")
-
-    return _lines_table(path, top, list({"source": None, "target": None} | keys), parse)

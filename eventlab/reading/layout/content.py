@@ -6,8 +6,8 @@ from typing import cast
 import polars as pl
 
 from eventlab.events.clock import epoch_unit
+from eventlab.events.dates import ORDERS, pattern_of, respelled
 from eventlab.reading.table import EMPTY, as_text
-from eventlab.reading.values.dates import ORDERS, pattern_of, respelled
 from eventlab.reading.values.numerals import dates_in_digits, plain_numbers
 
 #: A few bad cells do not change what a column is. They are reported when it is read.

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from eventlab.errors import EventlabError, unknown_name
+from eventlab.events.spellings import whole_floats
 from eventlab.reading.layout import names
 from eventlab.reading.layout.content import Content
 from eventlab.reading.layout.ends import Free, find_ends
@@ -13,7 +14,6 @@ from eventlab.reading.layout.time_column import find_time
 from eventlab.reading.options import Options
 from eventlab.reading.table import Table, as_text
 from eventlab.reading.values.members import Members
-from eventlab.reading.values.spellings import whole_floats
 from eventlab.reading.values.where import parse_conditions
 
 #: Past this many columns, only one with a usual name is looked at.

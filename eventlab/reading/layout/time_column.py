@@ -4,10 +4,10 @@ import re
 from itertools import takewhile
 
 from eventlab.errors import EventlabError
+from eventlab.events.dates import ORDERS, pattern_of
 from eventlab.reading.layout import names
 from eventlab.reading.layout.ends import Free
 from eventlab.reading.table import Table, listing, shown
-from eventlab.reading.values.dates import ORDERS, pattern_of
 
 
 def find_time(

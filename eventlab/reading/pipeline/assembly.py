@@ -9,17 +9,18 @@ import polars as pl
 
 from eventlab.errors import EventlabError
 from eventlab.events import EventLog, Origin
+from eventlab.events.building.duplicates import duplicate_share, duplicates
+from eventlab.events.building.entries import Entries
+from eventlab.events.building.order import sort
+from eventlab.events.spellings import spelled_as
 from eventlab.reading import account
 from eventlab.reading.pipeline import timing
-from eventlab.reading.pipeline.duplicates import duplicate_share, duplicates
-from eventlab.reading.pipeline.entries import Entries
-from eventlab.reading.pipeline.order import sort
 from eventlab.reading.pipeline.record import record_of, remarks_on, unmet_tests
 from eventlab.reading.pipeline.scan import Scan
 from eventlab.reading.table import shown
 from eventlab.reading.values.ids import MISSING
 from eventlab.reading.values.members import refuse_lists
-from eventlab.reading.values.spellings import refuse_fifteen_digits, spelled_as
+from eventlab.reading.values.rounded import refuse_fifteen_digits
 from eventlab.text import counted, percent
 
 _MANY_DUPLICATES = 0.02
@@ -61,7 +62,7 @@ def assemble(scan: Scan) -> EventLog:
     if not scan.first.standard and layout.source and not layout.lists:
         refuse_lists(labels, scan.name, layout.source, layout.nodes[1])
     if "group" in events:
-        from eventlab.reading.pipeline.groups import swamping_group
+        from eventlab.events.building.groups import swamping_group
 
         scan.warnings += swamping_group(events["source"], events["target"], events["group"])
     log = EventLog(
@@ -164,7 +165,7 @@ def _put_in_order(scan: Scan) -> bool:
     entries = scan.entries
     keys = ["time"] if "time" in entries else []
     if scan.layout.group and not scan.has_saved_groups:
-        from eventlab.reading.pipeline.groups import rank_groups
+        from eventlab.events.building.groups import rank_groups
 
         _apply(entries, ["group"], scan.groups.meanings())
         entries.drop("missing_group", lambda part: entries["group"][part] == MISSING)
@@ -178,7 +179,7 @@ def _put_in_order(scan: Scan) -> bool:
 
 
 def _clean_groups(scan: Scan, numbered: bool) -> None:
-    from eventlab.reading.pipeline import groups
+    from eventlab.events.building import groups
 
     entries, largest = scan.entries, scan.options.max_group_size
     if not numbered:
@@ -215,7 +216,7 @@ def _handle_duplicates(scan: Scan, directed: bool) -> None:
 def _events(scan: Scan) -> dict[str, Any]:
     entries, options = scan.entries, scan.options
     if "source" not in entries or options.links_per_group:
-        from eventlab.reading.pipeline.groups import to_events
+        from eventlab.events.building.groups import to_events
 
         return to_events(entries, options.links_per_group, options.head, options.seed)
     if options.head and options.head < len(entries):

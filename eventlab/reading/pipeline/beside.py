@@ -9,14 +9,14 @@ import polars as pl
 from eventlab.errors import EventlabError
 from eventlab.events import EventLog
 from eventlab.events.clock import epoch_unit
+from eventlab.events.moments import NUMBER
+from eventlab.events.stored import has_our_header
 from eventlab.reading.formats.inputs import Input
-from eventlab.reading.formats.native import has_our_header
 from eventlab.reading.formats.text import text_blocks
 from eventlab.reading.layout.content import Content
 from eventlab.reading.layout.roles import find_column
 from eventlab.reading.options import Options
 from eventlab.reading.table import Table
-from eventlab.reading.values.moments import NUMBER
 from eventlab.reading.values.where import parse_conditions
 
 _OUR_TIME = r"^(-?\d{1,6}|\d{9,}|[-\d]+\.[-+e\d]+|\d{4}-\d\d-\d\dT.*)$"

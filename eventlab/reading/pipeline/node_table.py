@@ -9,13 +9,13 @@ import polars as pl
 
 from eventlab.errors import EventlabError
 from eventlab.events import EventLog, Origin
+from eventlab.events.spellings import spelled_as, whole_floats
 from eventlab.reading.account import on_node_table
 from eventlab.reading.formats.inputs import Input
 from eventlab.reading.options import Options
 from eventlab.reading.table import Table, as_text, distinct_names, shown
 from eventlab.reading.values.ids import GAPS, Ids
 from eventlab.reading.values.numerals import plain_numbers
-from eventlab.reading.values.spellings import spelled_as, whole_floats
 from eventlab.text import counted
 
 

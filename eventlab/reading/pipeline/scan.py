@@ -12,12 +12,12 @@ import numpy as np
 import polars as pl
 
 from eventlab.errors import EventlabError
-from eventlab.reading.formats.native import has_our_header
+from eventlab.events.building.entries import Entries, GrowingTimes
+from eventlab.events.stored import has_our_header
 from eventlab.reading.layout.content import REMOVES
 from eventlab.reading.layout.roles import find_column, find_layout, joined
 from eventlab.reading.options import Options
 from eventlab.reading.pipeline.batches import joined_batches
-from eventlab.reading.pipeline.entries import Entries, GrowingTimes
 from eventlab.reading.table import Batch, Saved, Table, as_text
 from eventlab.reading.values.ids import Ids
 from eventlab.reading.values.times import Reread, Times

@@ -3,12 +3,12 @@
 import numpy as np
 
 from eventlab.errors import EventlabError
+from eventlab.events.building.entries import Entries
 from eventlab.events.clock import Clock, epoch_unit
+from eventlab.events.dates import TICKS_PER_SECOND
+from eventlab.events.moments import bound, usual_clock
 from eventlab.reading.layout import names
-from eventlab.reading.pipeline.entries import Entries
 from eventlab.reading.pipeline.scan import Scan
-from eventlab.reading.values.dates import TICKS_PER_SECOND
-from eventlab.reading.values.moments import bound, usual_clock
 from eventlab.reading.values.numerals import lost_digits
 from eventlab.reading.values.times import ONE_DAY
 

@@ -11,11 +11,12 @@ import numpy as np
 import polars as pl
 
 from eventlab.errors import EventlabError
+from eventlab.events import spellings
 from eventlab.reading.table import EMPTY, Place, as_text, shown
-from eventlab.reading.values import spellings
+from eventlab.reading.values.rounded import lost_digits, refuse_rounded
 
 if TYPE_CHECKING:
-    from eventlab.reading.values.hash_table import Interner
+    from eventlab.runtime.hash_table import Interner
 
 MISSING = -1
 
@@ -43,9 +44,7 @@ class Ids:
 
     @cached_property
     def _table(self) -> Interner:
-        from eventlab.reading.values.hash_table import (
-            Interner,  # Small integers never wait for numba.
-        )
+        from eventlab.runtime.hash_table import Interner  # Small integers never wait for numba.
 
         return Interner()
 
@@ -90,7 +89,7 @@ class Ids:
         # Adding nothing copies the text, which would otherwise keep its whole batch alive.
         labels = (text.gather(fresh) + "").rename("")
         if not self.exact:
-            spellings.refuse_rounded(labels, lambda row: place(int(fresh[row])))
+            refuse_rounded(labels, lambda row: place(int(fresh[row])))
         self._labels.append(labels)
         return codes + np.int32(self._small or 0)
 
@@ -193,7 +192,7 @@ def _integers_or_text(values: pl.Series, place: Place) -> pl.Series:
         lossy = values.abs() >= (2.0**53 if dtype == pl.Float64 else 2.0**24)
         if lossy.any():
             row = lossy.arg_true()[0]
-            raise spellings.lost_digits(values[row], place(row))
+            raise lost_digits(values[row], place(row))
         if (values == values.floor()).all():
             return values.cast(pl.Int64)
     elif dtype.is_integer():

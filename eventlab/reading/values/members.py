@@ -3,8 +3,8 @@
 import polars as pl
 
 from eventlab.errors import EventlabError
+from eventlab.events.spellings import ADDRESS
 from eventlab.reading.table import as_text, shown
-from eventlab.reading.values.spellings import ADDRESS
 
 #: What may stand between members, the likeliest first.
 _SEPARATORS = ("::", ";", "|", " and ")

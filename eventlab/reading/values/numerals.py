@@ -5,8 +5,8 @@ import re
 import polars as pl
 
 from eventlab.errors import EventlabError
+from eventlab.events.dates import respelled
 from eventlab.reading.table import as_text
-from eventlab.reading.values.dates import respelled
 
 _TIME_OF_DAY = r"(?i)^(?:1899-12-3\d )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?$"
 _YEAR, _MONTH, _DAY = r"(19|20)\d\d", r"(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"

@@ -10,9 +10,7 @@ import polars as pl
 
 from eventlab.errors import EventlabError
 from eventlab.events.clock import epoch_unit, find_zone
-from eventlab.reading.options import Options
-from eventlab.reading.table import EMPTY, Place, as_text, shown
-from eventlab.reading.values.dates import (
+from eventlab.events.dates import (
     ORDERS,
     TICKS_PER_SECOND,
     Unit,
@@ -20,6 +18,8 @@ from eventlab.reading.values.dates import (
     offset_of,
     read_dates,
 )
+from eventlab.reading.options import Options
+from eventlab.reading.table import EMPTY, Place, as_text, shown
 from eventlab.reading.values.numerals import (
     dates_in_digits,
     lost_digits,

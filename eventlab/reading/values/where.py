@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from eventlab.errors import EventlabError
+from eventlab.events.spellings import usual_spelling
 from eventlab.reading.table import EMPTY, Batch, as_text, shown
-from eventlab.reading.values.spellings import usual_spelling
 
 _QUOTED = r"\"[^\"]*\"|'[^']*'|`[^`]*`"
 _TEST = re.compile(

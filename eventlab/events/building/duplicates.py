@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from eventlab.reading.pipeline.entries import Entries, run_starts
+from eventlab.events.building.entries import Entries, run_starts
 
 _WINDOWS, _WINDOW = 4, 1 << 15
 

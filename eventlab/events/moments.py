@@ -11,7 +11,7 @@ import polars as pl
 
 from eventlab.errors import EventlabError
 from eventlab.events.clock import Clock, epoch_unit
-from eventlab.reading.values.dates import ORDERS, TICKS_PER_SECOND, offset_of, read_dates
+from eventlab.events.dates import ORDERS, TICKS_PER_SECOND, offset_of, read_dates
 
 NUMBER = re.compile(r"[-+]?\d+(\.\d*)?(e[-+]?\d\d?)?", re.I)
 _PERIODS = {"%S": "s", "%M": "m", "%d": "D", "%m": "M", "%b": "M", "%B": "M", "%Y": "Y"}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from eventlab.errors import EventlabError
-from eventlab.reading.pipeline.entries import Entries, run_starts
+from eventlab.events.building.entries import Entries, run_starts
 from eventlab.runtime import memory
 from eventlab.runtime.kernels import kernel
 from eventlab.runtime.progress import spans

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from eventlab.reading.pipeline.entries import Entries
+from eventlab.events.building.entries import Entries
 from eventlab.runtime import memory
 from eventlab.runtime.progress import spans, task
 

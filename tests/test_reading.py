@@ -132,6 +132,9 @@ def test_enron_needs_no_options():
         "from\tto\ttext\n" + lines('{0}\t{1}\t"Hi" said the 5" disk'),
         "from,to,text\n" + lines('{0},{1},a 5" disk'),
         "from,to,text\n" + lines('{0},{1},"one\n# two, ""three""\n"'),
+        "from,to,text\n" + lines("{0},{1},x", ROWS[:3]) + '"1",9,a 5" disk\n',
+        "from,to\n" + lines(' "{0}",{1}'),
+        "from,to\n" + lines('{0},  "{1}"'),
         "source,user,target\n" + lines("app {n},{0},{1}"),
         "from\tto\tnote\n" + lines("{0}\t{1}\tx\t"),
         "from,to,date,hour,half\n1,9,2021-02-03,1:00,PM\n"
@@ -220,6 +223,8 @@ def test_an_odd_id_far_below_integers_is_its_own_node(text, small_blocks, monkey
         ('i,j,t\na,b,1\n"b,c,2\nc,d,3\nd",e,4\n', "line 3.*quote"),
         ('i,j,note,t\na,b,"x\ny",1\nb,c,,soon\n', "line 4.*soon"),
         ('i\tj\ttext\na\tb\t"Hi\nb\tc\tyes\nc\ta\tbye"\n', "line 2.*quote"),
+        ('i,j,t\na,b,1\n"b,c,2\nc,d,3\nd,e",4\n', "line 3.*quote"),
+        ('{"i": 1, "j": 2}\n{"i": [], "j": 2}\n{"i": [3, 4], "j": 2}\n', "line 3.*not ids"),
         ("node1,node2\nAnn,Bo\n", "--source"),
         ('{"i": 1, "j": 2}\n\n{"i": 2, "j"\n', "line 3"),
         ('// Saved today\n{\n "i": 1,\n "j": 2\n}', "JSON Lines"),

@@ -67,6 +67,11 @@ class _Parser:
             if (above := skip + 1 - line) > 0:
                 *skipped, block = block.split(b"\n", above)
                 line += len(skipped)
+            if len(rest) > LONGEST_ROW:
+                break
+            if rest and b'"' not in block:  # Nothing here can close it.
+                rest += block
+                continue
             if rest:
                 line, block = rest_line, rest + block
             block = self._tidy(block)
@@ -81,8 +86,6 @@ class _Parser:
                 frame, rest = self._parse(block, line)
             if rest:
                 rest_line = line + block.count(b"\n", 0, len(block) - len(rest))
-            if len(rest) > LONGEST_ROW:
-                break
             batch = Batch(frame, partial(self._place, block, line))
             if frame is not guess and b'"' in block and count_bytes(block, _NEWLINE) > len(frame):
                 quotes.refuse_swallowed_rows(batch, self.dialect.sep)
@@ -118,20 +121,18 @@ class _Parser:
 
     def _parse(self, block: bytes, line: int) -> tuple[pl.DataFrame, bytes]:
         """The block's whole rows, and the text of a last one that is not whole."""
-        quoted = quotes.has_quoted_cell(block, self.sep)
-        cut = quotes.end_of_whole_rows(block) if quoted else len(block)
         # polars would keep the quotes of a cell that starts with a space.
-        spaced = quoted and self.sep + b' "' in block
-        if not spaced and (frame := self._as_it_is(block[:cut], quoted)) is not None:
-            return frame, block[cut:]
+        if not quotes.open_cells(block, self.sep, after=b" "):
+            quoted = quotes.open_cells(block, self.sep)
+            cut = quotes.end_of_whole_rows(block, self.dialect.sep) if quoted else len(block)
+            if (frame := self._as_it_is(block[:cut], quoted)) is not None:
+                return frame, block[cut:]
         return self._mended(self._without_headers(block), line)
 
     def _mended(self, block: bytes, line: int) -> tuple[pl.DataFrame, bytes]:
-        cells, rest = quotes.pieces(block, self.dialect.sep), b""
-        if len(unclosed := cells["row"].filter(quotes.left_open(cells["text"]))):
-            stop = cells["row"].search_sorted(unclosed[0], "left")
-            cells, rest = cells[:stop], block.split(b"\n", cells["lines"][stop])[-1]
-        width = len(self.dialect.columns)
+        every, width = quotes.pieces(block, self.dialect.sep), len(self.dialect.columns)
+        unclosed = quotes.left_open(every["text"]).arg_true()
+        cells = every.filter(pl.col("row") < every["row"][unclosed[0]]) if len(unclosed) else every
         beyond = cells.filter(pl.col("row") == pl.col("row").shift(width))
         filled = beyond.filter(~pl.col("text").str.contains(r'(?s)^("")?.$'))
         if len(filled) and not self.dialect.ragged:
@@ -141,9 +142,12 @@ class _Parser:
                 f"{width} are expected. Put quotes around a cell that holds the separator, or "
                 "give the right one with --sep."
             )
+        above = every["lines"][len(cells)] if len(unclosed) else block.count(b"\n")
+        if len(unclosed) and unclosed[0] < len(every) - 1:  # Only the last may go on further down.
+            raise quotes.open_quote(f"{self.path.name}, line {line + above}")
         # polars takes the width from the first row, and some first bytes for those of an archive.
         text = self.sep * (width - 1) + b"\n" + quotes.requoted(cells["text"])
-        return self._read(text, (), quoted=True, ragged=True)[1:], rest
+        return self._read(text, (), quoted=True, ragged=True)[1:], block.split(b"\n", above)[-1]
 
     def _as_it_is(self, block: bytes, quoted: bool) -> pl.DataFrame | None:
         if self.integers and _integers_are_plain(block, self.sep[0]):

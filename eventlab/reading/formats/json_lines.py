@@ -122,9 +122,10 @@ def _frame(block: bytes, ways: Ways, integers: set[str]) -> pl.DataFrame:
         texts = {keys: each for keys, each in cells.items() if each.dtype == pl.String}
         suspects = [keys for keys, each in texts.items() if each.str.starts_with(opening).any()]
         for keys, nested in _read(block, dict.fromkeys(suspects, kind)).items():
-            if nested.count():
-                text = texts[keys].set(nested.is_not_null(), None)
-                cells[keys] = text if opening == "{" else _either([nested, text])
+            cells[keys] = texts[keys].set(nested.is_not_null(), None)
+            if opening == "[" and (filled := nested.list.len() > 0).any():
+                lists = pl.select(pl.when(filled).then(nested)).to_series()
+                cells[keys] = _either([lists, cells[keys]]) if cells[keys].count() else lists
     return pl.DataFrame({name: _either([cells[keys] for keys in ways[name]]) for name in ways})
 
 
@@ -152,11 +153,14 @@ def _schema(kinds: dict[Keys, Any]) -> dict[str, Any]:
 
 
 def _either(columns: list[pl.Series]) -> pl.Series:
-    """Each row's first value. Beside lists, a text is a list of one, and an empty list is null."""
+    """Each row's first value. Beside lists, a text is a list of one."""
     if any(each.dtype == pl.List for each in columns):
-        lists = [pl.concat_list(each).list.drop_nulls() for each in columns]
-        return pl.select(pl.coalesce(pl.when(e.list.len() > 0).then(e) for e in lists)).to_series()
+        columns = [each if each.dtype == pl.List else _in_lists(each) for each in columns]
     return reduce(pl.Series.fill_null, columns)
+
+
+def _in_lists(text: pl.Series) -> pl.Series:
+    return pl.select(pl.when(text.is_not_null()).then(pl.concat_list(text))).to_series()
 
 
 def _without_half_emoji(block: bytes) -> bytes:

@@ -3,8 +3,6 @@
 A quote means something only at the start of a cell; in 5" disk it is a character.
 """
 
-import re
-
 import polars as pl
 
 from eventlab.errors import EventlabError
@@ -14,10 +12,11 @@ from eventlab.reading.table import Batch
 _INSIDE = r'(?:[^"]|"")*'
 
 
-def has_quoted_cell(block: bytes, sep: bytes) -> bool:
-    openings = (sep + b'"', b'\n"', sep + b' "', b'\n "', b'  "')
+def open_cells(block: bytes, sep: bytes, after: bytes = b"") -> bool:
+    """Whether a cell may start with a quote, `after` nothing or after spaces."""
+    starts = (sep, b"\n", after) if after else (sep, b"\n")
     return b'"' in block and (
-        block.startswith((b'"', b' "')) or any(map(block.__contains__, openings))
+        block.startswith(after + b'"') or any(each + after + b'"' in block for each in starts)
     )
 
 
@@ -50,7 +49,7 @@ def requoted(text: pl.Series) -> bytes:
     return text.scatter(odd, cells).str.join("").item().encode()
 
 
-def end_of_whole_rows(block: bytes) -> int:
+def end_of_whole_rows(block: bytes, sep: str) -> int:
     """Where the last line that ends outside quotes ends, if stray quotes do not hide it."""
     cut, odd = len(block), count_bytes(block, ord('"')) % 2
     for _ in range(100):
@@ -58,8 +57,10 @@ def end_of_whole_rows(block: bytes) -> int:
             break
         start = block.rfind(b"\n", 0, cut - 1) + 1
         cut, odd = start, odd ^ block.count(b'"', start, cut) % 2
-    opens_cell = re.match(rb'(?:[^\n"]*[^\w\n" ])?"', block[cut:])
-    return cut if cut and not odd and opens_cell else len(block)
+    if odd or cut in (0, len(block)):
+        return len(block)
+    last = pieces(block[cut:], sep)[-1]
+    return cut if last["row"][0] == 0 and left_open(last["text"])[0] else len(block)
 
 
 def open_quote(place: str) -> EventlabError:
@@ -80,7 +81,8 @@ def refuse_swallowed_rows(batch: Batch, sep: str) -> None:
         if not len(long):
             continue
         ends, whole, starts = (rf"(?:{cell}{mark}){{{n}}}{cell}" for n in (last - at, last, at))
-        swallowed = column[long].str.contains(rf"^{ends}\n(?:{whole}\n)*{starts}$")
+        # The second quote is in the same column, or else whole rows lie between.
+        swallowed = column[long].str.contains(rf"^{ends}\n(?:{whole}\n)*(?:{starts}|{whole}\n.*)$")
         if sep in ", ;":  # Prose has these too, but seldom a bare number or date between them.
             swallowed &= column[long].str.contains(
                 rf"\n\d[-\d:/.T]*{mark}|{mark}\d[-\d:/.T]*[\n{mark}]"

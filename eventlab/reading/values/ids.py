@@ -183,8 +183,9 @@ def _integers_or_text(values: pl.Series, place: Place) -> pl.Series:
     if dtype in (pl.Int64, pl.String):
         return values
     if dtype.is_nested() or dtype == pl.Duration:
+        row = (dtype == pl.List and values.list.len().arg_max()) or 0
         raise EventlabError(
-            f"{place(0)}: column {shown(values.name)} holds {dtype.base_type()} values, not ids. "
+            f"{place(row)}: column {shown(values.name)} holds {dtype.base_type()} values, not ids. "
             "For a list of members, give --members."
         )
     if dtype.is_float():

@@ -22,7 +22,7 @@ lint: .venv/.installed-test
 	$(BIN)/mypy
 
 test: lint
-	$(BIN)/pytest -q -n auto -m "not long"
+	$(BIN)/pytest -q -n auto --dist worksteal -m "not long"
 
 # Long statistical checks: planted truths, false claims and the size of errors.
 verify: .venv/.installed-test

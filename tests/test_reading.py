@@ -225,6 +225,7 @@ def test_an_odd_id_far_below_integers_is_its_own_node(text, small_blocks, monkey
         ('i\tj\ttext\na\tb\t"Hi\nb\tc\tyes\nc\ta\tbye"\n', "line 2.*quote"),
         ('i,j,t\na,b,1\n"b,c,2\nc,d,3\nd,e",4\n', "line 3.*quote"),
         ('{"i": 1, "j": 2}\n{"i": [], "j": 2}\n{"i": [3, 4], "j": 2}\n', "line 3.*not ids"),
+        ('i j t\na b 1\n"b c 2 x\nc "d" 3\nd" e 4\na b 5\nb a 6\n', "line 3.*quote"),
         ("node1,node2\nAnn,Bo\n", "--source"),
         ('{"i": 1, "j": 2}\n\n{"i": 2, "j"\n', "line 3"),
         ('// Saved today\n{\n "i": 1,\n "j": 2\n}', "JSON Lines"),

@@ -125,7 +125,10 @@ class _Parser:
         if not quotes.open_cells(block, self.sep, after=b" "):
             quoted = quotes.open_cells(block, self.sep)
             cut = quotes.end_of_whole_rows(block, self.dialect.sep) if quoted else len(block)
-            if (frame := self._as_it_is(block[:cut], quoted)) is not None:
+            frame = self._as_it_is(whole := block[:cut], quoted)
+            # Between spaces, swallowed rows look like prose, so a cell of many lines is checked.
+            exact = quoted and self.sep == b" "
+            if frame is not None and not (exact and count_bytes(whole, _NEWLINE) > len(frame)):
                 return frame, block[cut:]
         return self._mended(self._without_headers(block), line)
 

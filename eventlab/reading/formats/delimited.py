@@ -20,7 +20,7 @@ from eventlab.runtime.background import side_by_side
 #: Bytes of text that are looked at to find the layout.
 SAMPLE_BYTES = 1 << 18
 _NEWLINE, _SPACE, _QUOTE, _MINUS, _ZERO, _NINE = b'\n "-09'
-_REFUSALS = (pl.exceptions.PolarsError, OSError)
+_REFUSALS = (pl.exceptions.PolarsError, OSError)  # polars takes some text for an archive.
 
 
 def text_table(path: Path, dialect: Dialect) -> Table:
@@ -122,8 +122,8 @@ class _Parser:
     def _parse(self, block: bytes, line: int) -> tuple[pl.DataFrame, bytes]:
         """The block's whole rows, and the text of a last one that is not whole."""
         # polars would keep the quotes of a cell that starts with a space.
-        if not quotes.open_cells(block, self.sep, after=b" "):
-            quoted = quotes.open_cells(block, self.sep)
+        if not quotes.has_quoted_cell(block, self.sep, after=b" "):
+            quoted = quotes.has_quoted_cell(block, self.sep)
             cut = quotes.end_of_whole_rows(block, self.dialect.sep) if quoted else len(block)
             frame = self._as_it_is(whole := block[:cut], quoted)
             # Between spaces, swallowed rows look like prose, so a cell of many lines is checked.
@@ -133,24 +133,32 @@ class _Parser:
         return self._mended(self._without_headers(block), line)
 
     def _mended(self, block: bytes, line: int) -> tuple[pl.DataFrame, bytes]:
-        every, width = quotes.pieces(block, self.dialect.sep), len(self.dialect.columns)
+        every = quotes.pieces(block, self.dialect.sep)
         unclosed = quotes.left_open(every["text"]).arg_true()
         cells = every.filter(pl.col("row") < every["row"][unclosed[0]]) if len(unclosed) else every
+        if not self.dialect.ragged:
+            self._refuse_long_rows(cells, line)
+        rest = b""
+        if len(unclosed):
+            above = every["lines"][len(cells)]
+            if unclosed[0] < len(every) - 1:  # Only the last cell may go on in the next block.
+                raise quotes.open_quote(f"{self.path.name}, line {line + above}")
+            rest = block.split(b"\n", above)[-1]
+        # polars takes the width from the first row, and some first bytes for those of an archive.
+        empty_row = self.sep * (len(self.dialect.columns) - 1) + b"\n"
+        text = empty_row + quotes.requoted(cells["text"])
+        return self._read(text, (), quoted=True, ragged=True)[1:], rest
+
+    def _refuse_long_rows(self, cells: pl.DataFrame, line: int) -> None:
+        width = len(self.dialect.columns)
         beyond = cells.filter(pl.col("row") == pl.col("row").shift(width))
-        filled = beyond.filter(~pl.col("text").str.contains(r'(?s)^("")?.$'))
-        if len(filled) and not self.dialect.ragged:
-            row = cells.filter(pl.col("row") == filled["row"][0])
+        if len(filled := beyond.filter(~pl.col("text").str.contains(r'(?s)^("")?.$'))):
+            row = cells.filter(row=filled["row"][0])
             raise EventlabError(
                 f"{self.path.name}, line {line + row['lines'][0]}: {len(row)} cells, where "
                 f"{width} are expected. Put quotes around a cell that holds the separator, or "
                 "give the right one with --sep."
             )
-        above = every["lines"][len(cells)] if len(unclosed) else block.count(b"\n")
-        if len(unclosed) and unclosed[0] < len(every) - 1:  # Only the last may go on further down.
-            raise quotes.open_quote(f"{self.path.name}, line {line + above}")
-        # polars takes the width from the first row, and some first bytes for those of an archive.
-        text = self.sep * (width - 1) + b"\n" + quotes.requoted(cells["text"])
-        return self._read(text, (), quoted=True, ragged=True)[1:], block.split(b"\n", above)[-1]
 
     def _as_it_is(self, block: bytes, quoted: bool) -> pl.DataFrame | None:
         if self.integers and _integers_are_plain(block, self.sep[0]):

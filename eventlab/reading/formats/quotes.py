@@ -12,7 +12,7 @@ from eventlab.reading.table import Batch
 _INSIDE = r'(?:[^"]|"")*'
 
 
-def open_cells(block: bytes, sep: bytes, after: bytes = b"") -> bool:
+def has_quoted_cell(block: bytes, sep: bytes, after: bytes = b"") -> bool:
     """Whether a cell may start with a quote, `after` nothing or after spaces."""
     starts = (sep, b"\n", after) if after else (sep, b"\n")
     return b'"' in block and (

@@ -113,15 +113,20 @@ class Ids:
             changed |= _as_integers(tidy).is_not_null()
         if not len(tidy := tidy.filter(changed)):
             return None
-        integers = _as_integers(tidy) if mixed else tidy.clear(len(tidy))
-        codes = [
-            self.codes(each, str) for each in (integers, tidy.set(integers.is_not_null(), None))
-        ]
+        codes = self._codes_of_tidy(tidy, mixed)
         small = self._small or 0
         meanings = np.arange(small + sum(map(len, self._labels)) + 1, dtype=np.int32)
-        meanings[small + np.flatnonzero(changed.to_numpy())] = np.maximum(*codes)
+        meanings[small + np.flatnonzero(changed.to_numpy())] = codes
         meanings[-1] = MISSING
         return meanings
+
+    def _codes_of_tidy(self, text: pl.Series, mixed: bool) -> np.ndarray:
+        if not mixed:
+            return self.codes(text, str)
+        integers = _as_integers(text)
+        return np.maximum(
+            self.codes(integers, str), self.codes(text.set(integers.is_not_null(), None), str)
+        )
 
     def _tidied(self, spelled: pl.Series) -> pl.Series:
         """Trimmed, with null for a missing id, and with 7.0 as 7 unless 7.5 is an id too."""
